@@ -1,0 +1,68 @@
+// A part is a run of a batch's records that one thread scans, with the buffers that it stages.
+#ifndef TP_CORE_PART_H
+#define TP_CORE_PART_H
+
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/example.h"
+#include "core/plan.h"
+
+typedef struct {
+  const tp_Plan *plan;
+  const tp_Cpu *cpu;
+  const tp_Output *outputs;
+  bool single;
+
+  const tp_Span *records;
+  size_t first;  // of its records, in the batch
+  // A failure cuts this down to the records before the bad one, and work goes on with those. So
+  // the error that is left at the end is the first in record order.
+  size_t count;
+  tp_Error error;
+
+  tp_Buffer slots;
+  tp_Buffer *buffers;  // plan->buffer_count of them
+} tp_Part;
+
+// Records of a part that have been indexed, and wait to be decoded column by column.
+typedef struct {
+  size_t begin;
+  size_t end;
+  const tp_Slot *slots;  // plan->slot_count a record
+} tp_Tile;
+
+// Indexes, decodes and checks all of the part's records.
+void tp_Part_scan(tp_Part *part);
+
+void tp_Part_decode_column(tp_Part *part, const tp_Column *column, tp_Tile tile);
+void tp_Part_check_partitions(tp_Part *part, const tp_Recipe *recipe);
+void tp_Part_check_indexed(tp_Part *part, const tp_Recipe *recipe);
+
+// These return false. `record` counts from the part's first.
+TP_COLD TP_PRINTF(4) bool tp_Part_fail(tp_Part *part, size_t record, tp_Span key,
+                                       const char *format, ...);
+// For a row of `column`, which in a feature list is a step of some record.
+TP_COLD TP_PRINTF(5) bool tp_Part_fail_row(tp_Part *part, const tp_Column *column, size_t row,
+                                           tp_Span key, const char *format, ...);
+TP_COLD bool tp_Part_fail_no_memory(tp_Part *part);
+
+// Empties a buffer of splits, leaving its 0 and room for `rows` more. NULL after a failure.
+uint64_t *tp_Part_start_splits(tp_Part *part, size_t buffer, size_t rows);
+
+TP_INLINE uint64_t *tp_Part_splits(const tp_Part *part, size_t buffer) {
+  return part->buffers[buffer].data;
+}
+
+TP_INLINE const int64_t *tp_Part_int64s(const tp_Part *part, const tp_Column *column) {
+  return part->buffers[column->values].data;
+}
+
+// The rows of `column` in the records that are still good.
+TP_INLINE size_t tp_Part_rows(const tp_Part *part, const tp_Column *column) {
+  return column->in_list ? (size_t)tp_Part_splits(part, column->steps)[part->count] : part->count;
+}
+
+// The record that holds a row of `column`.
+size_t tp_Part_record_of(const tp_Part *part, const tp_Column *column, size_t row);
+
+#endif

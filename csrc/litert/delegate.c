@@ -1,0 +1,208 @@
+// Claims each node that we have a kernel for, by itself, and forwards to that kernel.
+#include "litert/delegate.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "litert/op_table.h"
+#include "litert/select_fix.h"
+
+typedef struct Forward {
+  tp_NodeTimes times;  // first, so that it leads to the rest
+  struct Delegate *delegate;
+  struct Forward *newer, *older;
+  LiteRegistration kernel;
+  LiteNode original;  // whose arrays the runtime keeps for as long as the graph
+} Forward;
+
+typedef struct Delegate {
+  LiteDelegate lite;
+  bool is_timing;
+  // Interpreters on several threads may share one delegate.
+  pthread_mutex_t lock;
+  size_t references;  // its owner's, and each Forward's
+  tp_Buffer contexts;
+  Forward *newest;
+} Delegate;
+
+static void release(Delegate *delegate, Forward *forward) {
+  pthread_mutex_lock(&delegate->lock);
+  if (forward) {
+    if (forward->older) forward->older->newer = forward->newer;
+    *(forward->newer ? &forward->newer->older : &delegate->newest) = forward->older;
+  }
+  bool is_last = --delegate->references == 0;
+  pthread_mutex_unlock(&delegate->lock);
+  if (!is_last) return;
+  pthread_mutex_destroy(&delegate->lock);
+  tp_Buffer_release(&delegate->contexts);
+  free(delegate);
+}
+
+// The context's number in order of first appearance, or SIZE_MAX if there is no memory for it.
+static size_t note_context(Delegate *delegate, LiteContext *context) {
+  pthread_mutex_lock(&delegate->lock);
+  size_t index = 0;
+  while (index < delegate->contexts.count &&
+         tp_Delegate_context(&delegate->lite, index) != context) {
+    index++;
+  }
+  if (index == delegate->contexts.count) {
+    if (tp_Buffer_reserve(&delegate->contexts, 1, sizeof context)) {
+      ((LiteContext **)delegate->contexts.data)[delegate->contexts.count++] = context;
+    } else {
+      index = SIZE_MAX;
+    }
+  }
+  pthread_mutex_unlock(&delegate->lock);
+  return index;
+}
+
+// The runtime plans no memory for an output that nothing reads, but the kernel writes it anyway.
+static void keep_unread_outputs(LiteContext *context, const LiteInts *all, const LiteInts *read) {
+  tp_Error ignored;  // the kernel reports these when it is prepared
+  if (!tp_check_tensor_layout(context, &ignored)) return;
+  for (int i = 0; i < all->size; i++) {
+    LiteTensor *tensor = tp_find_tensor(context, all->data[i], &ignored);
+    if (tensor && !tp_lists_tensor(read, read->size, all->data[i])) tp_make_dynamic(tensor);
+  }
+}
+
+static void *forward_init(LiteContext *context, const char *buffer, size_t size) {
+  (void)size;
+  const LiteDelegateParams *params = (const void *)buffer;
+  Delegate *delegate = params->delegate->data;
+  int index = params->nodes_to_replace->data[0];
+  LiteNode *node;
+  LiteRegistration *unresolved;
+  if (context->GetNodeAndRegistration(context, index, &node, &unresolved) != kLiteOk) return NULL;
+  const LiteRegistration *kernel = tp_find_kernel(delegate, unresolved->custom_name);
+  Forward *forward = kernel ? calloc(1, sizeof *forward) : NULL;
+  if (!forward) return NULL;
+  *forward = (Forward){
+      .times = {.name = kernel->custom_name,
+                .subgraph = note_context(delegate, context),
+                .node = index},
+      .delegate = delegate,
+      .kernel = *kernel,
+      .original = {.inputs = node->inputs, .outputs = node->outputs},
+  };
+  forward->original.user_data =
+      kernel->init(context, node->custom_initial_data, (size_t)node->custom_initial_data_size);
+  keep_unread_outputs(context, node->outputs, params->output_tensors);
+
+  pthread_mutex_lock(&delegate->lock);
+  delegate->references++;
+  if ((forward->older = delegate->newest)) forward->older->newer = forward;
+  delegate->newest = forward;
+  pthread_mutex_unlock(&delegate->lock);
+  return forward;
+}
+
+static void forward_free(LiteContext *context, void *opaque) {
+  Forward *forward = opaque;
+  if (!forward) return;
+  forward->kernel.free(context, forward->original.user_data);
+  release(forward->delegate, forward);
+  free(forward);
+}
+
+static LiteStatus forward_prepare(LiteContext *context, LiteNode *node) {
+  Forward *forward = node->user_data;
+  if (forward) return forward->kernel.prepare(context, &forward->original);
+  context->ReportError(context, "tflite_parse: a kernel could not be created");
+  return kLiteError;
+}
+
+static LiteStatus forward_invoke(LiteContext *context, LiteNode *node) {
+  Forward *forward = node->user_data;
+  if (!forward->delegate->is_timing) return forward->kernel.invoke(context, &forward->original);
+  struct timespec start, end;
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  LiteStatus status = forward->kernel.invoke(context, &forward->original);
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  double seconds =
+      (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+  forward->times.count++;
+  forward->times.seconds += seconds;
+  forward->times.squared_seconds += seconds * seconds;
+  return status;
+}
+
+static LiteStatus claim(LiteContext *context, LiteDelegate *delegate, int index) {
+  LiteNode *node;
+  LiteRegistration *op;
+  if (context->GetNodeAndRegistration(context, index, &node, &op) != kLiteOk) return kLiteError;
+  if (op->builtin_code == kLiteSelectV2) tp_forget_select_shape(context, node);
+  if (op->builtin_code != kLiteCustomOp || !op->custom_name) return kLiteOk;
+  const LiteRegistration *kernel = tp_find_kernel(delegate, op->custom_name);
+  if (!kernel) return kLiteOk;
+  LiteRegistration forward = {.init = forward_init,
+                              .free = forward_free,
+                              .prepare = forward_prepare,
+                              .invoke = forward_invoke,
+                              .custom_name = kernel->custom_name,
+                              .version = 1};
+  union {
+    LiteInts array;
+    int words[2];
+  } one = {.words = {1, index}};
+  return context->ReplaceNodeSubsetsWithDelegateKernels(context, forward, &one.array, delegate);
+}
+
+static LiteStatus prepare(LiteContext *context, LiteDelegate *delegate) {
+  LiteInts *plan;
+  if (note_context(delegate->data, context) == SIZE_MAX) return kLiteError;
+  if (context->GetExecutionPlan(context, &plan) != kLiteOk) return kLiteError;
+  // Each claim changes the plan.
+  size_t count = (size_t)plan->size;
+  tp_Arena arena = {0};
+  const int *nodes = tp_Arena_copy(&arena, plan->data, count, sizeof *nodes);
+  LiteStatus status = nodes ? kLiteOk : kLiteError;
+  for (size_t i = 0; status == kLiteOk && i < count; i++)
+    status = claim(context, delegate, nodes[i]);
+  tp_Arena_clear(&arena);
+  return status;
+}
+
+LiteDelegate *tflite_plugin_create_delegate(const char *const *keys, const char *const *values,
+                                            size_t count, void (*report_error)(const char *)) {
+  (void)keys, (void)values;
+  // Python passes the count as an int, so its upper half is undefined.
+  bool has_options = (unsigned)count > 0;
+  Delegate *delegate = has_options ? NULL : calloc(1, sizeof *delegate);
+  if (!delegate) {
+    if (report_error) report_error(has_options ? "tflite_parse takes no options" : "out of memory");
+    return NULL;
+  }
+  delegate->lite =
+      (LiteDelegate){.data = delegate, .Prepare = prepare, .flags = kLiteAllowDynamicTensors};
+  delegate->references = 1;
+  pthread_mutex_init(&delegate->lock, NULL);
+  return &delegate->lite;
+}
+
+void tflite_plugin_destroy_delegate(LiteDelegate *delegate) {
+  if (delegate) release(delegate->data, NULL);
+}
+
+LiteContext *tp_Delegate_context(const LiteDelegate *lite, size_t index) {
+  const Delegate *delegate = lite->data;
+  return index < delegate->contexts.count ? ((LiteContext **)delegate->contexts.data)[index] : NULL;
+}
+
+void tp_Delegate_set_timing(LiteDelegate *lite, bool is_on) {
+  Delegate *delegate = lite->data;
+  delegate->is_timing = is_on;
+  for (Forward *forward = delegate->newest; forward; forward = forward->older) {
+    forward->times.count = 0;
+    forward->times.seconds = forward->times.squared_seconds = 0;
+  }
+}
+
+const tp_NodeTimes *tp_Delegate_next_times(const LiteDelegate *lite, const tp_NodeTimes *previous) {
+  const Forward *next =
+      previous ? ((const Forward *)previous)->older : ((Delegate *)lite->data)->newest;
+  return next ? &next->times : NULL;
+}

@@ -1,0 +1,13 @@
+// TensorFlow's stable hashes, which trained models depend on bit for bit.
+#ifndef TP_OPS_FINGERPRINT_H
+#define TP_OPS_FINGERPRINT_H
+
+#include "core/base.h"
+
+// FarmHash's Fingerprint64.
+uint64_t tp_fingerprint(tp_Span text);
+
+// Adds one fingerprint to a running one, as FingerprintCat64 does.
+uint64_t tp_fingerprint_join(uint64_t first, uint64_t second);
+
+#endif

@@ -1,0 +1,63 @@
+// The functions that take or make Python objects. cffi cannot pass objects and drops the GIL around
+// every call, so these are handed to Python as builtins. They use only the limited API.
+#ifndef TP_PYTHON_GLUE_H
+#define TP_PYTHON_GLUE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdlib.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL tp_numpy_api
+#ifndef TP_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+// Called through METH_FASTCALL; module.c checks the number of arguments.
+typedef PyObject *tp_Builtin(PyObject *const *arguments);
+
+tp_Builtin tp_py_new_parser, tp_py_parse, tp_py_fingerprint_specs, tp_py_new_buffer,
+    tp_py_copy_records, tp_py_frame_records, tp_py_decode_record, tp_py_survey_records,
+    tp_py_encode_varints, tp_py_write_input, tp_py_read_tensors, tp_py_read_node_inputs,
+    tp_py_write_node_output;
+
+// Raises the package's exception for `error`, and returns NULL.
+PyObject *tp_py_raise(const tp_Error *error);
+
+// ---- arrays.c: all return NULL with an exception set on failure ----
+
+// Uninitialised, or for strings full of NULLs.
+PyObject *tp_py_new_array(tp_Type type, const int64_t *dims, size_t rank);
+// A copy of the tensor; strings become an object array of bytes.
+PyObject *tp_py_copy_tensor(const tp_Output *tensor);
+// Strings as a tuple of their shape, an int64 array of offsets and a uint8 array of bytes.
+PyObject *tp_py_pack_strings(const tp_Output *strings);
+
+// ---- records.c ----
+
+// The bytes of some records, which stay put until they are released, with or without the GIL.
+typedef struct {
+  PyObject *owner;
+  const tp_Span *spans;
+  size_t count;
+} tp_Records;
+
+// Takes a list or tuple of bytes-like objects, or the form that the file reader gives: a uintp
+// array of (address, size) rows. `storage` may come to hold the spans.
+bool tp_Records_acquire(tp_Records *records, PyObject *source, tp_Buffer *storage);
+void tp_Records_release(tp_Records *records);
+
+// Acquires, calls and releases.
+typedef PyObject *tp_RecordsFunction(const tp_Records *records, PyObject *const *arguments);
+PyObject *tp_py_with_records(PyObject *source, tp_RecordsFunction *function,
+                             PyObject *const *arguments);
+
+static inline PyObject *tp_py_bytes(tp_Span span) {
+  return PyBytes_FromStringAndSize((const char *)span.data, (Py_ssize_t)span.size);
+}
+
+#endif

@@ -1,0 +1,100 @@
+"""The two routes by which an interpreter gets our kernels."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from tflite_parse._native import address_of, builtins, ffi, lib, read_names, to_exception
+from tflite_parse._native.kernels import PythonKernel, take_python_failure
+from tflite_parse._values import Array, decode_text
+
+C_OP_NAMES = frozenset(read_names(lib.tp_op_name))
+
+# (context, tensor, records): fills a string input, in one copy where set_tensor makes three
+write_input: Callable[[int, int, Any], None] = builtins.write_input
+# (context, tensors) -> copies of them
+read_tensors: Callable[[int, tuple[int, ...]], list[Array]] = builtins.read_tensors
+
+_delegates: weakref.WeakValueDictionary[int, Delegate] = weakref.WeakValueDictionary()
+# An interpreter is built on the thread that ran its registerers, straight after them.
+_building = threading.local()
+
+
+class NodeTimes(NamedTuple):
+    op: str
+    subgraph: int
+    node: int
+    calls: int
+    seconds: float
+    squared_seconds: float
+
+
+class Delegate:
+    """Our kernels as a LiteRT delegate, for an interpreter's `experimental_delegates`."""
+
+    def __init__(self, kernels: Mapping[str, PythonKernel]) -> None:
+        pointer = lib.tflite_plugin_create_delegate(ffi.NULL, ffi.NULL, 0, ffi.NULL)
+        if not pointer:
+            raise MemoryError
+        self._pointer = ffi.gc(pointer, lib.tflite_plugin_destroy_delegate)
+        self._kernels = dict(kernels)
+        _delegates[address_of(pointer)] = self
+
+    def _get_native_delegate_pointer(self) -> int:
+        """All that the runtimes ask of a delegate."""
+        return address_of(self._pointer)
+
+    def context(self, index: int, tensor_count: int) -> int | None:
+        """The address of the index-th delegated subgraph, if it has at least that many tensors."""
+        context = lib.tp_Delegate_context(self._pointer, index)
+        return address_of(context) if context and context.tensors_size >= tensor_count else None
+
+    def set_timing(self, is_on: bool) -> None:
+        lib.tp_Delegate_set_timing(self._pointer, is_on)
+
+    def node_times(self) -> list[NodeTimes]:
+        result, times = [], ffi.NULL
+        while times := lib.tp_Delegate_next_times(self._pointer, times):
+            op = decode_text(ffi.string(times.name))
+            sums = times.count, times.seconds, times.squared_seconds
+            result.append(NodeTimes(op, times.subgraph, times.node, *sums))
+        return result[::-1]
+
+
+def hook_resolver(address: int, kernels: Mapping[str, PythonKernel]) -> None:
+    """Adds the C ops and `kernels`, which the caller keeps alive, to a C++ op resolver."""
+    is_new, error = ffi.new("bool *"), ffi.new("tp_Error *")
+    if not lib.tp_hook_resolver(ffi.cast("void *", address), is_new, error):
+        raise RuntimeError(
+            f"{to_exception(error)}: experimental_delegates=[tflite_parse.load_delegate()]"
+        )
+    if is_new[0] or getattr(_building, "address", None) != address:
+        _building.address, _building.kernels = address, weakref.WeakValueDictionary()
+    _building.kernels.update(kernels)
+
+
+def _find_kernel(owner: Any, name: Any) -> Any:
+    address = address_of(owner)
+    kernels: Mapping[str, PythonKernel] = {}
+    if delegate := _delegates.get(address):
+        kernels = delegate._kernels
+    elif getattr(_building, "address", None) == address:
+        kernels = _building.kernels
+    kernel = kernels.get(decode_text(ffi.string(name)))
+    return kernel.registration if kernel else ffi.NULL
+
+
+ffi.def_extern(name="find_python_kernel")(_find_kernel)
+lib.tp_set_kernel_finder(lib.find_python_kernel)
+
+
+def take_kernel_failure() -> BaseException | None:
+    """The exception behind this thread's last failure in one of our kernels, if there was one."""
+    error, exception = lib.tp_last_kernel_error(), take_python_failure()
+    if exception is None and error.status in (lib.TP_BAD_RECORD, lib.TP_NO_MEMORY):
+        exception = to_exception(error)
+    error.status = lib.TP_OK
+    return exception

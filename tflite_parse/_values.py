@@ -1,0 +1,62 @@
+"""Converts Python values to the three types that a feature can hold, never losing any silently."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+Array: TypeAlias = npt.NDArray[Any]
+
+
+def encode_text(text: Any) -> bytes:
+    """UTF-8, in which the bytes that `decode_text` could not read come back as they were."""
+    if isinstance(text, str):
+        return text.encode("utf-8", "surrogateescape")
+    if isinstance(text, bytes | bytearray | memoryview):
+        return bytes(text)
+    raise TypeError(f"expected a string, found {type(text).__name__}")
+
+
+def decode_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _as_strings(value: Any) -> Array:
+    if isinstance(value, bytearray | memoryview):  # NumPy would read these as numbers
+        value = bytes(value)
+    objects = np.asarray(value, dtype=object)
+    strings = np.empty(objects.size, dtype=object)
+    strings[:] = [item if type(item) is bytes else encode_text(item) for item in objects.flat]
+    return strings.reshape(objects.shape)
+
+
+def _as_int64s(value: Any, numbers: Array) -> Array:
+    if numbers.dtype.kind in "bi":
+        return numbers.astype(np.int64, copy=False)
+    # NumPy turns some mixes of large ints into floats, so each is read from the source.
+    items = np.asarray(value, dtype=object).ravel().tolist()
+    for item in items:
+        if not -(2**63) <= item < 2**63 or item != int(item):
+            raise ValueError(f"expected int64 values, found {item}")
+    return np.array([int(item) for item in items], np.int64).reshape(numbers.shape)
+
+
+def as_values(value: Any, dtype: str) -> Array:
+    """An array of "int64", "float32" or "string", in the shape of `value`."""
+    if dtype == "string":
+        return _as_strings(value)
+    numbers = np.asarray(value)
+    is_boxed = numbers.dtype.kind == "O" and all(isinstance(n, int | float) for n in numbers.flat)
+    if numbers.dtype.kind not in "biuf" and not is_boxed:
+        raise TypeError(f"expected {dtype} values, found {value!r:.60}")
+    if dtype == "int64":
+        return _as_int64s(value, numbers)
+    if numbers.dtype == np.float32:
+        return numbers
+    try:
+        with np.errstate(over="raise"):
+            return numbers.astype(np.float32)
+    except ArithmeticError:
+        raise ValueError(f"{value!r:.60} is too large for float32") from None

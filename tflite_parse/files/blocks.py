@@ -1,0 +1,112 @@
+"""Files as blocks of records, which know where in their file they were."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple
+
+from tflite_parse._native.frames import RecordBlock, new_buffer, read_frames
+from tflite_parse._values import Array
+from tflite_parse.errors import ParseError, RecordFileError
+from tflite_parse.files.sources import Share
+from tflite_parse.files.streams import ReadInto, StreamError, open_stream
+
+_BLOCK_BYTES = 1024 * 1024
+
+
+class Piece(NamedTuple):
+    """Records of one file, and their numbers in it."""
+
+    records: RecordBlock
+    path: str
+    numbers: range
+
+    def cut(self, rows: slice) -> Piece:
+        return Piece(self.records[rows], self.path, self.numbers[rows])
+
+
+def _refill(read_into: ReadInto, rest: Array, needed: int) -> tuple[Array, bool, str | None]:
+    """Returns `rest` with more after it, whether the stream has ended, and its fault if any.
+
+    Memory grows with the bytes that arrive, never with what a length claims.
+    """
+    size = _BLOCK_BYTES if needed <= _BLOCK_BYTES // 2 else needed + _BLOCK_BYTES // 2
+    buffer, filled = new_buffer(min(size, max(4 * len(rest), _BLOCK_BYTES))), len(rest)
+    buffer[:filled] = rest
+    try:
+        while filled < len(buffer) and (count := read_into(buffer.data[filled:])):
+            filled += count
+    except StreamError as error:
+        return buffer[:filled], True, str(error)
+    has_ended = filled < len(buffer)
+    # A batch may hold on to the last blocks of many small files.
+    return buffer[:filled].copy() if filled < len(buffer) // 4 else buffer[:filled], has_ended, None
+
+
+def _read_file(file: IO[bytes], path: str, verify: bool) -> Iterator[Piece]:
+    record = offset = needed = 0
+    try:
+        read_into = open_stream(file)
+    except StreamError as error:
+        raise RecordFileError(str(error), path, record, offset) from None
+    rest, has_ended = new_buffer(0), False
+    while not has_ended:
+        data, has_ended, stream_fault = _refill(read_into, rest, needed)
+        records, consumed, needed, fault = read_frames(data, verify)
+        if records:
+            yield Piece(records, path, range(record, record + len(records)))
+        record, offset, rest = record + len(records), offset + consumed, data[consumed:]
+        if fault and offset == 0 and "length" in fault:
+            fault += ", so this may be no TFRecord"
+        if has_ended and len(rest):
+            stream_fault = stream_fault or f"the file is cut short, {len(rest)} bytes into a record"
+        if problem := fault or stream_fault:
+            raise RecordFileError(problem, path, record, offset)
+
+
+def read_pieces(shares: Iterable[Share], verify: bool = True) -> Iterator[Piece]:
+    """A file that the caller opened is read from where it stands, and is left open."""
+    for share in shares:
+        file = share.file
+        with (
+            open(file, "rb", 0) if isinstance(file, str) else contextlib.nullcontext(file) as opened
+        ):
+            for piece in _read_file(opened, share.label, verify):
+                start = (share.first - piece.numbers.start) % share.step
+                yield piece if share.step == 1 else piece.cut(slice(start, None, share.step))
+
+
+class RecordBatch:
+    """The records of one batch, which may come from several files."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self._pieces = pieces
+        self.records = RecordBlock.join([piece.records for piece in pieces])
+
+    def locate(self, error: ParseError, first: int = 0) -> ParseError:
+        """Makes an error name a file and its record. `first` is the error's number for record 0."""
+        index = (error.record or first) - first
+        for piece in self._pieces:
+            if index < len(piece.numbers):
+                error.path = piece.path
+                error.record = None if error.record is None else piece.numbers[index]
+                break
+            index -= len(piece.numbers)
+        return error
+
+
+def batch_pieces(pieces: Iterable[Piece], batch_size: int) -> Iterator[RecordBatch]:
+    """Only the last batch may be short."""
+    held: list[Piece] = []
+    room = batch_size
+    for piece in pieces:
+        start, count = 0, len(piece.numbers)
+        while count - start >= room:
+            yield RecordBatch([*held, piece.cut(slice(start, start + room))])
+            held, start, room = [], start + room, batch_size
+        if start < count:
+            held.append(piece.cut(slice(start, None)))
+            room -= count - start
+    if held:
+        yield RecordBatch(held)
