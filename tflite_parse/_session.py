@@ -111,7 +111,10 @@ class Session:
         try:
             write_input(self._context, self._record_input, records)
             for index, value in others.items():
-                self._wrapper.SetTensor(index, value, self._signature.subgraph)
+                if value.dtype == object:  # SetTensor stores a scalar's address, not its bytes
+                    write_input(self._context, index, value.ravel().tolist())
+                else:
+                    self._wrapper.SetTensor(index, value, self._signature.subgraph)
             self._wrapper.Invoke(self._signature.subgraph)
             return dict(zip(self._output_names, read_tensors(self._context, self._outputs)))  # noqa: B905 (a keyword makes zip slower)
         except ParseError:

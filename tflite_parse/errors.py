@@ -31,12 +31,15 @@ class ParseError(ValueError):
         self.key = key
         self.name = name
         self.path = path
+        self.line: int | None = None  # if the record was typed as text
 
     def __str__(self) -> str:
         places = []
         if self.path is not None:
             places.append(printable(self.path))
-        if self.record is not None:
+        if self.line is not None:
+            places.append(f"line {self.line}")
+        elif self.record is not None:
             places.append(f"record {self.record}" + (f" ({self.name!r})" if self.name else ""))
         if self.key is not None:
             places.append(f"feature {self.key!r}")

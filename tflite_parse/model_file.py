@@ -130,7 +130,7 @@ class ModelFile:
         return self._tensors[subgraph, index]
 
     def is_scalar(self, subgraph: int, index: int) -> bool:
-        """An unknown rank is stored as a scalar's shape, and told apart only by newer converters."""
+        """An unknown rank is stored as a scalar's shape; only newer converters mark which."""
         tensors = self.subgraphs[subgraph].tensors
         if self.tensor(subgraph, index).shape:
             return False
@@ -160,12 +160,16 @@ class ModelFile:
         names = {node.custom_name for subgraph in self.subgraphs for node in subgraph.nodes}
         return sorted(name for name in names if name is not None)
 
-    def node_features(self, subgraph: int, node: Node) -> list[NodeFeature]:
-        """The features of a parsing node. Keys and defaults that are not constants read as empty."""
-        inputs, outputs = (
-            [self.tensor(subgraph, i) for i in t] for t in (node.inputs, node.outputs)
-        )
+    def node_features(self, subgraph: int, node: Node) -> list[NodeFeature] | None:
+        """The features of a parsing node, or None if the model computes their keys as it runs.
+
+        A default that it computes reads as none.
+        """
+        inputs = [self.tensor(subgraph, index) for index in node.inputs]
+        outputs = [self.tensor(subgraph, index) for index in node.outputs]
         try:
             return read_node_features(node.custom_name or "", bytes(node.options), inputs, outputs)
         except SpecError as error:
+            if any(t.dtype == "string" and t.data is None and 0 not in t.shape for t in inputs[1:]):
+                return None
             raise self.error(f"{node.custom_name}: {error}") from None

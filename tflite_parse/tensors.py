@@ -169,6 +169,6 @@ class RaggedTensor(_ArrowColumn):
             kept = np.repeat(kept, counts) & (columns < size)
         outer, inner = sizes[: self.ragged_rank + 1], sizes[self.ragged_rank + 1 :]
         dense = _filled([math.prod(outer), *inner], values, default_value)
-        shared = [slice(min(a, b)) for a, b in zip(inner, values.shape[1:], strict=True)]
+        shared: list[Any] = [slice(min(a, b)) for a, b in zip(inner, values.shape[1:], strict=True)]
         dense[(places[kept], *shared)] = values[(kept, *shared)]
         return dense.reshape(sizes)

@@ -41,11 +41,10 @@ def string_split(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
     tensor, separator = inputs
     if tensor.ndim != 1 or separator.size != 1:
         raise ValueError("StringSplitV2 takes a vector of strings and one separator")
-    most = attrs.get("maxsplit", -1)
-    rows = [
-        text.split(_strings(separator)[0] or None, most if most > 0 else -1)
-        for text in _strings(tensor)
-    ]
+    most, (delimiter,) = attrs.get("maxsplit", -1), _strings(separator)
+    rows = [text.split(delimiter or None, most) if most else [text] for text in _strings(tensor)]
+    if most > 0 and not delimiter:  # after its last split TensorFlow keeps the rest, even if empty
+        rows = [[*row, b""] if len(row) == most else row for row in rows]
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     tokens = [token for row in rows for token in row]
     indices = np.empty((len(tokens), 2), np.int64)

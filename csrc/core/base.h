@@ -24,7 +24,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wire words are read a
 
 // The outputs of one call may take this much, plus TP_OUTPUT_GROWTH bytes for each byte of input.
 // Stored values alone never grow faster: a one-byte varint becomes an int64 and three indices.
+#ifndef TP_OUTPUT_ALLOWANCE
 #define TP_OUTPUT_ALLOWANCE ((uint64_t)1 << 31)
+#endif
 #define TP_OUTPUT_GROWTH 32
 
 #define TP_DEFINE_LOAD(bits)                               \

@@ -47,14 +47,13 @@ static TP_NOINLINE bool fix_any(tp_Part *part, const tp_Column *column, size_t r
 
 TP_INLINE void decode_fixed(tp_Part *part, const tp_Column *column, tp_Tile tile, tp_Type type,
                             bool is_scalar) {
-  const size_t width = is_scalar ? 1 : column->width, stride = part->plan->slot_count;
+  const size_t width = is_scalar ? 1 : column->width, stride = part->plan->column_count;
   const size_t row_bytes = width * size_of(type);
   const void *defaults = column->is_required ? NULL : column->defaults;
   uint8_t *out = (uint8_t *)part->outputs[column->output].data;
   out += (part->first + tile.begin) * row_bytes;
-  const tp_Slot *slots = tile.slots + column->slot;
   for (size_t i = tile.begin, at = 0; i < tile.end; i++, at += stride, out += row_bytes) {
-    tp_Slot slot = slots[at];
+    tp_Slot slot = tile.slots[at];
     if (is_scalar) {
       if (TP_LIKELY(tp_decode_scalar(slot, type, out))) continue;
     } else {
@@ -126,11 +125,10 @@ TP_INLINE bool stage_steps(tp_Part *part, const tp_Column *column, size_t record
 
 TP_INLINE void decode_staged(tp_Part *part, const tp_Column *column, tp_Tile tile, tp_Type type,
                              bool in_list) {
-  const tp_Slot *slots = tile.slots + column->slot;
-  const size_t stride = part->plan->slot_count;
+  const size_t stride = part->plan->column_count;
   for (size_t i = tile.begin, at = 0; i < tile.end; i++, at += stride) {
-    if (!(in_list ? stage_steps(part, column, i, slots[at], type)
-                  : stage_row(part, column, i, slots[at], type))) {
+    if (!(in_list ? stage_steps(part, column, i, tile.slots[at], type)
+                  : stage_row(part, column, i, tile.slots[at], type))) {
       return;
     }
   }

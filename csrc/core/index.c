@@ -20,6 +20,10 @@ tp_Damage tp_read_entry(tp_Span bytes, tp_Entry *entry) {
   return INTACT;
 }
 
+TP_INLINE void fill_slot(tp_MapIndex index, size_t number, tp_Slot value) {
+  if (number != TP_UNKNOWN_KEY) index.slots[number - 1] = value;
+}
+
 // The general path for one field of a map. Without a fault, `at` is the next field.
 static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, tp_MapIndex index) {
   tp_Field field;
@@ -28,65 +32,83 @@ static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, tp_MapIndex index) {
     tp_Entry entry;
     tp_Damage damage = tp_read_entry(field.bytes, &entry);
     if (damage.fault) return damage;
-    index.slots[tp_KeyTable_find(index.keys, entry.key)] = entry.value;
+    fill_slot(index, tp_KeyTable_find(index.keys, entry.key), entry.value);
   }
   return (tp_Damage){fault, wire.at};
 }
 
-// The fast path takes entries in the canonical encoding, with lengths of one or two bytes:
+// The fast paths take entries in the canonical encoding:
 //   ENTRY length KEY length key VALUE length value
-TP_INLINE tp_Damage index_map_with(tp_Span map, const uint8_t *record_end, tp_MapIndex index,
-                                   size_t words) {
-  const tp_KeyTable keys = *index.keys;  // a copy that stores to the slots cannot alias
-  const ptrdiff_t lookahead = 8 + 8 * (ptrdiff_t)words;  // covers the header and the key's words
-  const uint8_t *at = map.data, *end = at + map.size;
-  while (at < end) {
-    if (TP_LIKELY(record_end - at >= lookahead)) {
-      size_t left = (size_t)(end - at), size = at[1];
-      if (TP_LIKELY((tp_load32(at) & 0x80ff80ff) == (TP_TAG_ENTRY | TP_TAG_KEY << 16))) {
-        size_t key_size = at[3], value_size = size - key_size - 4;
-        if (TP_LIKELY(size + 2 <= left && value_size < size &&
-                      tp_load16(at + 4 + key_size) == (TP_TAG_VALUE | value_size << 8))) {
-          size_t column = tp_KeyTable_find_prefixed(&keys, at + 3, key_size, words);
-          index.slots[column] = (tp_Slot){at + 6 + key_size, value_size};
-          at += size + 2;
-          continue;
-        }
-      } else if ((tp_load64(at) & 0x80ff8080ff) == (TP_TAG_ENTRY | 0x8000 | TP_TAG_KEY << 24)) {
-        size_t key_size = at[4];
-        size = (size & 0x7f) | (size_t)at[2] << 7;
-        if (size + 3 <= left && key_size + 5 <= size) {
-          tp_Wire rest = {at + 5 + key_size, at + 3 + size};
-          tp_Field value;
-          if (!tp_Wire_field(&rest, &value) && value.tag == TP_TAG_VALUE && tp_Wire_done(&rest)) {
-            index.slots[tp_KeyTable_find_prefixed(&keys, at + 4, key_size, words)] = value.bytes;
-            at += size + 3;
-            continue;
-          }
-        }
-      }
+// They may start on an entry before `stop`, which leaves room to read its header and key words.
+typedef struct {
+  const uint8_t *stop;
+  const uint8_t *end;
+  tp_MapIndex index;
+} Map;
+
+// Takes a run of entries of under 128 bytes, and returns where it ends.
+TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t words) {
+  const tp_KeyTable *keys = map.index.keys;
+  while (at < map.stop && (tp_load32(at) & 0x80ff80ff) == (TP_TAG_ENTRY | TP_TAG_KEY << 16)) {
+    size_t size = at[1], key_size = at[3], value_size = size - key_size - 4;
+    if (TP_UNLIKELY((uintptr_t)at + 2 + size > (uintptr_t)map.end || value_size >= size ||
+                    tp_load16(at + 4 + key_size) != (TP_TAG_VALUE | value_size << 8))) {
+      break;
     }
-    tp_Damage next = index_any_field((tp_Wire){at, end}, index);
+    size_t number = tp_KeyTable_find_prefixed(keys, at + 3, key_size, words);
+    fill_slot(map.index, number, (tp_Slot){at + 6 + key_size, value_size});
+    at += 2 + size;
+  }
+  return at;
+}
+
+// Takes one entry whose length has two bytes, and returns where it ends, or else `at`.
+TP_INLINE const uint8_t *index_long_entry(const uint8_t *at, Map map, size_t words) {
+  if ((tp_load64(at) & 0x80ff8080ff) != (TP_TAG_ENTRY | 0x8000 | TP_TAG_KEY << 24)) return at;
+  size_t size = (at[1] & 0x7fu) | (size_t)at[2] << 7, key_size = at[4];
+  if (3 + size > (size_t)(map.end - at) || key_size + 5 > size) return at;
+  tp_Wire rest = {at + 5 + key_size, at + 3 + size};
+  tp_Field value;
+  if (!tp_Wire_short_field(&rest, &value) || value.tag != TP_TAG_VALUE || !tp_Wire_done(&rest)) {
+    return at;
+  }
+  size_t number = tp_KeyTable_find_prefixed(map.index.keys, at + 4, key_size, words);
+  fill_slot(map.index, number, value.bytes);
+  return rest.end;
+}
+
+// With no call in it, this loop keeps all that it needs in registers.
+TP_INLINE const uint8_t *index_canonical(const uint8_t *at, Map map, size_t words) {
+  while ((at = index_short_entries(at, map, words)) < map.stop) {
+    const uint8_t *next = index_long_entry(at, map, words);
+    if (next == at) break;
+    at = next;
+  }
+  return at;
+}
+
+typedef const uint8_t *FastPath(const uint8_t *at, const Map *map);
+
+#define FOR_EACH_WIDTH(X) X(0) X(1) X(2) X(3) X(4) X(6) X(8)
+#define DEFINE_FAST_PATH(words)                                                  \
+  static const uint8_t *index_words_##words(const uint8_t *at, const Map *map) { \
+    return index_canonical(at, *map, words);                                     \
+  }
+#define NAME_FAST_PATH(words) [words] = index_words_##words,
+FOR_EACH_WIDTH(DEFINE_FAST_PATH)
+static FastPath *const kFastPaths[] = {FOR_EACH_WIDTH(NAME_FAST_PATH)};
+
+static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, tp_MapIndex index) {
+  size_t lookahead = TP_MAX(8, 4 + 8 * index.keys->words);
+  size_t readable = (size_t)(record_end - bytes.data);
+  size_t starts = readable < lookahead ? 0 : TP_MIN(bytes.size, readable - lookahead + 1);
+  Map map = {bytes.data + starts, bytes.data + bytes.size, index};
+  for (const uint8_t *at = bytes.data; (at = kFastPaths[index.keys->words](at, &map)) < map.end;) {
+    tp_Damage next = index_any_field((tp_Wire){at, map.end}, index);
     if (next.fault) return next;
     at = next.at;
   }
   return INTACT;
-}
-
-static tp_Damage index_map(tp_Span map, const uint8_t *record_end, tp_MapIndex index) {
-#define WITH_WORDS(words) \
-  case words:             \
-    return index_map_with(map, record_end, index, words)
-  switch (index.keys->words) {
-    WITH_WORDS(1);
-    WITH_WORDS(2);
-    WITH_WORDS(3);
-    WITH_WORDS(4);
-    WITH_WORDS(6);
-    WITH_WORDS(8);
-    default:
-      return index_map_with(map, record_end, index, 0);
-  }
 }
 
 tp_Damage tp_index_record(tp_Span record, tp_MapIndex features, tp_MapIndex lists) {

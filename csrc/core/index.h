@@ -10,8 +10,8 @@ typedef struct {
   const uint8_t *at;
 } tp_Damage;
 
-// One map's keys, and its slots: one a key, then one that takes every unwanted entry. A later entry
-// overwrites an earlier one, which is protobuf's rule for duplicate keys.
+// One map's keys, and a slot for each. A later entry overwrites an earlier one, which is protobuf's
+// rule for duplicate keys.
 typedef struct {
   const tp_KeyTable *keys;
   tp_Slot *slots;

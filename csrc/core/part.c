@@ -75,13 +75,13 @@ static bool start_column(tp_Part *part, const tp_Column *column) {
 
 static void index_tile(tp_Part *part, size_t begin, size_t end) {
   const tp_Plan *plan = part->plan;
-  tp_Slot *slots = memset(part->slots.data, 0, (end - begin) * plan->slot_count * sizeof *slots);
+  tp_Slot *slots = memset(part->slots.data, 0, (end - begin) * plan->column_count * sizeof *slots);
   const tp_KeyTable *list_keys = plan->message == TP_SEQUENCE_EXAMPLE ? &plan->list_keys : NULL;
-  for (size_t i = begin; i < end; i++, slots += plan->slot_count) {
+  for (size_t i = begin; i < end; i++, slots += plan->column_count) {
     if (i + 2 < part->count) __builtin_prefetch(part->records[i + 2].data);
     tp_Span record = part->records[i];
     tp_MapIndex features = {&plan->feature_keys, slots};
-    tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count + 1};
+    tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count};
     tp_Damage damage = tp_index_record(record, features, lists);
     if (TP_UNLIKELY(damage.fault)) {
       tp_Part_fail(part, i, tp_damaged_key(record, damage.at),
@@ -119,8 +119,9 @@ static void check_recipes(tp_Part *part) {
 void tp_Part_scan(tp_Part *part) {
   const tp_Plan *plan = part->plan;
   part->error.status = TP_OK;
-  size_t tile_size = TP_MIN(TILE_RECORDS, TP_MAX(MIN_TILE_RECORDS, TILE_SLOTS / plan->slot_count));
-  if (!tp_Buffer_reserve(&part->slots, tile_size * plan->slot_count, sizeof(tp_Slot))) {
+  size_t tile_size =
+      TP_MIN(TILE_RECORDS, TP_MAX(MIN_TILE_RECORDS, TILE_SLOTS / (plan->column_count + 1)));
+  if (!tp_Buffer_reserve(&part->slots, tile_size * plan->column_count, sizeof(tp_Slot))) {
     tp_Part_fail_no_memory(part);
     return;
   }
@@ -130,7 +131,8 @@ void tp_Part_scan(tp_Part *part) {
   for (size_t begin = 0; begin < part->count; begin += tile_size) {
     index_tile(part, begin, TP_MIN(begin + tile_size, part->count));
     for (size_t i = 0; i < plan->column_count && begin < part->count; i++) {
-      tp_Tile tile = {begin, TP_MIN(begin + tile_size, part->count), part->slots.data};
+      tp_Tile tile = {begin, TP_MIN(begin + tile_size, part->count),
+                      (tp_Slot *)part->slots.data + i};
       tp_Part_decode_column(part, &plan->columns[i], tile);
     }
   }

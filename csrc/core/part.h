@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   size_t begin;
   size_t end;
-  const tp_Slot *slots;  // plan->slot_count a record
+  const tp_Slot *slots;  // of one column; plan->column_count apart
 } tp_Tile;
 
 // Indexes, decodes and checks all of the part's records.

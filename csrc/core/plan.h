@@ -15,7 +15,6 @@ typedef struct {
   bool in_list;
   bool is_fixed;
   bool is_required;
-  size_t slot;
 
   size_t width;  // fixed: values a record
   const void *defaults;
@@ -85,10 +84,9 @@ struct tp_Plan {
   tp_Message message;
   tp_KeyTable feature_keys;
   tp_KeyTable list_keys;
-  size_t slot_count;  // a record's: the features and a spare, then the lists and a spare
   size_t buffer_count;
   size_t column_count;
-  tp_Column *columns;
+  tp_Column *columns;  // in the order of the two tables' keys, as are a record's slots
   size_t recipe_count;
   tp_Recipe *recipes;
   size_t output_count;

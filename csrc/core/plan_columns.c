@@ -34,14 +34,13 @@ static size_t list_uses(const tp_Feature *feature, tp_Recipe *recipe, Use *uses)
 }
 
 static bool new_column(tp_Plan *plan, const Use *use, tp_Error *error) {
-  tp_Column *column = &plan->columns[plan->column_count];
+  tp_Column *column = &plan->columns[plan->column_count++];
   *column = (tp_Column){
       .key = {tp_Arena_copy(&plan->arena, use->key.data, use->key.size, 1), use->key.size},
       .type = use->type,
       .in_list = use->feature->in_feature_list,
       .is_fixed = use->feature->layout == TP_DENSE,
   };
-  column->slot = plan->column_count++ + column->in_list;  // lists follow the features' spare slot
   if (!column->is_fixed) {
     column->values = plan->buffer_count++;
     column->splits = plan->buffer_count++;
@@ -67,7 +66,6 @@ static bool build_key_tables(tp_Plan *plan, tp_Error *error) {
     keys[i] = plan->columns[i].key;
     lists += plan->columns[i].in_list;
   }
-  plan->slot_count = count + 2;
   return tp_KeyTable_build(&plan->feature_keys, keys, count - lists, &plan->arena, error) &&
          tp_KeyTable_build(&plan->list_keys, keys + count - lists, lists, &plan->arena, error);
 }

@@ -48,20 +48,23 @@ TP_INLINE tp_Fault tp_Wire_varint(tp_Wire *wire, int max_bytes, uint64_t *value)
 
 tp_Fault tp_Wire_any_field(tp_Wire *wire, tp_Field *field);
 
+// Reads the next field if it is delimited, with a tag of one byte and a length of one or two.
+TP_INLINE bool tp_Wire_short_field(tp_Wire *wire, tp_Field *field) {
+  const uint8_t *at = wire->at;
+  size_t left = (size_t)(wire->end - at);
+  if (TP_UNLIKELY(left < 3 || (at[0] & 0x87) != TP_DELIMITED || at[0] < TP_TAG(1, 0))) return false;
+  size_t is_long = at[1] >> 7, high = at[2] & -is_long;
+  size_t size = (at[1] & 0x7f) | high << 7, header = 2 + is_long;
+  if (TP_UNLIKELY(high >= 0x80 || size > left - header)) return false;
+  *field = (tp_Field){.tag = at[0], .bytes = {at + header, size}};
+  wire->at = at + header + size;
+  return true;
+}
+
 // Reads the next field; groups are checked and skipped. The wire must not be done. After a fault it
 // stands at the start of the bad field.
 TP_INLINE tp_Fault tp_Wire_field(tp_Wire *wire, tp_Field *field) {
-  const uint8_t *at = wire->at;
-  size_t left = (size_t)(wire->end - at);
-  if (TP_LIKELY(left >= 3 && (at[0] & 0x87) == TP_DELIMITED && at[0] >= TP_TAG(1, 0))) {
-    size_t is_long = at[1] >> 7, high = at[2] & -is_long;
-    size_t size = (at[1] & 0x7f) | high << 7, header = 2 + is_long;
-    if (TP_LIKELY(high < 0x80 && size <= left - header)) {
-      *field = (tp_Field){.tag = at[0], .bytes = {at + header, size}};
-      wire->at = at + header + size;
-      return NULL;
-    }
-  }
+  if (TP_LIKELY(tp_Wire_short_field(wire, field))) return NULL;
   // Copies keep the caller's wire and field in registers.
   tp_Wire moved = *wire;
   tp_Field read = {0};

@@ -42,7 +42,7 @@ typedef struct {
   size_t count; tp_Feature *features; size_t output_count; size_t *outputs; ...;
 } tp_NodeFeatures;
 bool tp_Node_read_features(tp_Node *node, tp_NodeFeatures *result);
-bool tp_parse_run(tp_Node *node);
+bool tp_is_parsing_op(const tp_Op *op);
 bool tp_read_options(tp_Span bytes, tp_Arena *arena, tp_Value *options, tp_Error *error);
 
 enum { kLiteConstant, kLiteCustomOp, ... };

@@ -75,8 +75,13 @@ static bool visit_entry(const Record *record, const tp_Entry *entry, bool is_lis
   return true;
 }
 
-static PyObject *new_key(tp_Span key) {
-  return PyUnicode_DecodeUTF8((const char *)key.data, (Py_ssize_t)key.size, "surrogateescape");
+// As protobuf does, this refuses a key that is not UTF-8, which catches most other messages.
+static PyObject *new_key(const Record *record, tp_Span key) {
+  PyObject *text = PyUnicode_DecodeUTF8((const char *)key.data, (Py_ssize_t)key.size, NULL);
+  if (text || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
+  PyErr_Clear();
+  fail(record, TP_NO_KEY, "a key is not UTF-8, so this may be no Example");
+  return NULL;
 }
 
 // ---- Decoding ----------------------------------------------------------------------------------
@@ -108,7 +113,7 @@ static PyObject *decode_map(const Record *record, bool is_list) {
   PyObject *map = PyDict_New();
   for (size_t i = 0; map && i < record->entries[is_list].count; i++) {
     const tp_Entry *entry = (const tp_Entry *)record->entries[is_list].data + i;
-    PyObject *key = new_key(entry->key), *steps = key ? PyList_New(0) : NULL;
+    PyObject *key = new_key(record, entry->key), *steps = key ? PyList_New(0) : NULL;
     if (!steps || !visit_entry(record, entry, is_list, append_values, steps) ||
         PyDict_SetItem(map, key, is_list ? steps : PyList_GetItem(steps, 0)) != 0) {
       Py_CLEAR(map);
@@ -162,8 +167,9 @@ static bool count_values(const Record *record, tp_Slot feature, tp_Values values
   return true;
 }
 
-static char *find_counts(PyObject *map, tp_Span key_bytes) {
-  PyObject *key = tp_py_bytes(key_bytes), *counts = key ? PyDict_GetItemWithError(map, key) : NULL;
+static char *find_counts(const Record *record, PyObject *map, tp_Span key_bytes) {
+  PyObject *key = new_key(record, key_bytes),
+           *counts = key ? PyDict_GetItemWithError(map, key) : NULL;
   if (!counts && !PyErr_Occurred()) {
     counts = PyByteArray_FromStringAndSize((const char *)&(Counts){0}, sizeof(Counts));
     bool is_stored = counts && PyDict_SetItem(map, key, counts) == 0;
@@ -177,7 +183,7 @@ static char *find_counts(PyObject *map, tp_Span key_bytes) {
 static bool survey_map(const Record *record, bool is_list, PyObject *map) {
   for (size_t i = record->entries[is_list].count; i-- > 0;) {
     const tp_Entry *entry = (const tp_Entry *)record->entries[is_list].data + i;
-    Counts *counts = (void *)find_counts(map, entry->key);
+    Counts *counts = (void *)find_counts(record, map, entry->key);
     if (!counts) return false;
     if (counts->last_record == record->index + 1) continue;
     counts->last_record = record->index + 1;

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tflite_parse._native import builtins
-from tflite_parse._values import Array, decode_text
+from tflite_parse._values import Array
 
 _KINDS = ("float32", "int64", "string")
 
@@ -31,14 +31,14 @@ class KeyCounts(NamedTuple):
     values: int
 
 
-def _read_counts(counts: dict[bytes, bytearray]) -> dict[str, KeyCounts]:
+def _read_counts(counts: dict[str, bytearray]) -> dict[str, KeyCounts]:
     result = {}
     for key in sorted(counts):
         _, records, kindless, *by_kind, fewest, most, values = memoryview(counts[key]).cast("q")
         present = [i for i in range(len(_KINDS)) if by_kind[i]]
         kinds = {_KINDS[i]: by_kind[i] for i in present}
         firsts = {_KINDS[i]: by_kind[len(_KINDS) + i] for i in present}
-        result[decode_text(key)] = KeyCounts(records, kindless, kinds, firsts, fewest, most, values)
+        result[key] = KeyCounts(records, kindless, kinds, firsts, fewest, most, values)
     return result
 
 
@@ -47,8 +47,8 @@ class Survey:
 
     def __init__(self) -> None:
         self.records = 0
-        self._features: dict[bytes, bytearray] = {}
-        self._lists: dict[bytes, bytearray] = {}
+        self._features: dict[str, bytearray] = {}
+        self._lists: dict[str, bytearray] = {}
 
     def add(self, records: Any) -> None:
         """An error's `record` counts from the first that was ever added."""

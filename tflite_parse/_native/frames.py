@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,14 @@ class RecordBlock:
     def __len__(self) -> int:
         return len(self.spans)
 
-    def __getitem__(self, rows: slice) -> RecordBlock:
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.to_list())
+
+    @property
+    def size_in_file(self) -> int:
+        return int(self.spans[:, 1].sum()) + len(self) * int(lib.TP_FRAME_BYTES)
+
+    def cut(self, rows: slice) -> RecordBlock:
         return RecordBlock(self.spans[rows], self._buffers)
 
     def __reduce__(self) -> Any:

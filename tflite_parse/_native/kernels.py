@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import re
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -22,40 +23,20 @@ _functions: weakref.WeakValueDictionary[int, PythonKernel] = weakref.WeakValueDi
 _numbers = itertools.count(1)
 _failures = threading.local()
 
-# A plain op's options store types as ints of the file format; these attributes are known to be types.
-_TYPE_ATTRIBUTES = frozenset(
-    [
-        "T",
-        "dtype",
-        "out_type",
-        "output_type",
-        "Tin",
-        "Tout",
-        "Tidx",
-        "Tindex",
-        "Tindices",
-        "Tshape",
-        "Tsplits",
-        "SrcT",
-        "DstT",
-    ]
+# A plain op's options store a type as the file format's int, so types are known only by name.
+_TYPE_ATTRIBUTE = re.compile(
+    r"T(in|out|idx|index|indices|shape|splits)?|(Src|Dst)T|(d|out_|output_)type"
 )
 FILE_TYPE_NAMES = {
-    **dict(
-        enumerate(
-            [
-                "float32",
-                "float16",
-                "int32",
-                "uint8",
-                "int64",
-                "string",
-                "bool",
-                "int16",
-                "complex64",
-            ]
-        )
-    ),
+    0: "float32",
+    1: "float16",
+    2: "int32",
+    3: "uint8",
+    4: "int64",
+    5: "string",
+    6: "bool",
+    7: "int16",
+    8: "complex64",
     9: "int8",
     10: "float64",
     11: "complex128",
@@ -103,7 +84,7 @@ def _numpy_type(name: str | None) -> np.dtype[Any] | None:
 def _read_value(value: Any, name: str = "") -> Any:
     kind = value.kind
     if kind == lib.TP_VALUE_INT:
-        is_type = name in _TYPE_ATTRIBUTES and value.integer in FILE_TYPE_NAMES
+        is_type = _TYPE_ATTRIBUTE.fullmatch(name) and value.integer in FILE_TYPE_NAMES
         return _numpy_type(FILE_TYPE_NAMES[value.integer]) if is_type else value.integer
     if kind == lib.TP_VALUE_TYPE:
         return _numpy_type(TYPE_NAMES.get(value.integer))

@@ -25,8 +25,7 @@ class NodeFeature(NamedTuple):
 
 
 def is_parsing_op(name: str) -> bool:
-    op = lib.tp_find_op(encode_text(name))
-    return bool(op) and op.run == ffi.addressof(lib, "tp_parse_run")
+    return bool(lib.tp_is_parsing_op(lib.tp_find_op(encode_text(name))))
 
 
 def _view_input(tensor: Tensor, view: Any, owners: list[Any], error: Any) -> None:

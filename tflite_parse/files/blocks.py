@@ -21,9 +21,10 @@ class Piece(NamedTuple):
     records: RecordBlock
     path: str
     numbers: range
+    lines: tuple[int, ...] = ()  # of a text file
 
     def cut(self, rows: slice) -> Piece:
-        return Piece(self.records[rows], self.path, self.numbers[rows])
+        return Piece(self.records.cut(rows), self.path, self.numbers[rows], self.lines[rows])
 
 
 def _refill(read_into: ReadInto, rest: Array, needed: int) -> tuple[Array, bool, str | None]:
@@ -44,7 +45,7 @@ def _refill(read_into: ReadInto, rest: Array, needed: int) -> tuple[Array, bool,
     return buffer[:filled].copy() if filled < len(buffer) // 4 else buffer[:filled], has_ended, None
 
 
-def _read_file(file: IO[bytes], path: str, verify: bool) -> Iterator[Piece]:
+def read_file(file: IO[bytes], path: str, verify: bool) -> Iterator[Piece]:
     record = offset = needed = 0
     try:
         read_into = open_stream(file)
@@ -72,7 +73,7 @@ def read_pieces(shares: Iterable[Share], verify: bool = True) -> Iterator[Piece]
         with (
             open(file, "rb", 0) if isinstance(file, str) else contextlib.nullcontext(file) as opened
         ):
-            for piece in _read_file(opened, share.label, verify):
+            for piece in read_file(opened, share.label, verify):
                 start = (share.first - piece.numbers.start) % share.step
                 yield piece if share.step == 1 else piece.cut(slice(start, None, share.step))
 
@@ -84,16 +85,22 @@ class RecordBatch:
         self._pieces = pieces
         self.records = RecordBlock.join([piece.records for piece in pieces])
 
-    def locate(self, error: ParseError, first: int = 0) -> ParseError:
-        """Makes an error name a file and its record. `first` is the error's number for record 0."""
-        index = (error.record or first) - first
-        for piece in self._pieces:
-            if index < len(piece.numbers):
-                error.path = piece.path
-                error.record = None if error.record is None else piece.numbers[index]
-                break
-            index -= len(piece.numbers)
-        return error
+    @contextlib.contextmanager
+    def locating(self, shift: int = 0) -> Iterator[None]:
+        """Makes a ParseError name a file and its record. Its `record` plus `shift` is the row."""
+        try:
+            yield
+        except ParseError as error:
+            row = 0 if error.record is None else error.record + shift
+            for piece in self._pieces:
+                if row < len(piece.numbers):
+                    error.path = piece.path
+                    if error.record is not None:
+                        error.record = piece.numbers[row]
+                        error.line = piece.lines[row] if piece.lines else None
+                    break
+                row -= len(piece.numbers)
+            raise
 
 
 def batch_pieces(pieces: Iterable[Piece], batch_size: int) -> Iterator[RecordBatch]:
@@ -108,5 +115,17 @@ def batch_pieces(pieces: Iterable[Piece], batch_size: int) -> Iterator[RecordBat
         if start < count:
             held.append(piece.cut(slice(start, None)))
             room -= count - start
+    if held:
+        yield RecordBatch(held)
+
+
+def batch_by_bytes(pieces: Iterable[Piece], size: int) -> Iterator[RecordBatch]:
+    """Batches of about `size` bytes."""
+    held: list[Piece] = []
+    for piece in pieces:
+        held.append(piece)
+        if sum(each.records.size_in_file for each in held) >= size:
+            yield RecordBatch(held)
+            held = []
     if held:
         yield RecordBatch(held)

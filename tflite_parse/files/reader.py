@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tflite_parse._specs import Features
-from tflite_parse.errors import ParseError
 from tflite_parse.files.blocks import RecordBatch, batch_pieces, read_pieces
 from tflite_parse.files.sources import Shard, Sources, list_shares
 from tflite_parse.parser import Parser, Strings
@@ -26,15 +25,10 @@ def read_records(
     return (record for piece in pieces for record in piece.records.to_list())
 
 
-def apply_to_batches(
-    function: Callable[[Any], Any], batches: Iterable[RecordBatch]
-) -> Iterator[Any]:
+def _apply(function: Callable[[Any], Any], batches: Iterable[RecordBatch]) -> Iterator[Any]:
     for batch in batches:
-        try:
+        with batch.locating():
             result = function(batch.records)
-        except ParseError as error:
-            batch.locate(error)
-            raise
         yield result
 
 
@@ -62,4 +56,4 @@ def read_batches(
     batches = batch_pieces(read_pieces(list_shares(paths, shard), verify), batch_size)
     if drop_remainder:
         batches = (batch for batch in batches if len(batch.records) == batch_size)
-    return apply_to_batches(features, batches)
+    return _apply(features, batches)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import IO, Any, TypeAlias
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from tflite_parse._native.frames import HEADER_BYTES, has_frame_header
 
@@ -83,7 +83,7 @@ class _Inflated:
             source = self._pending or self._file.read(_COMPRESSED_READ_BYTES)
             try:
                 data = self._member.decompress(source, min(len(buffer), _MOST_INFLATED_BYTES))
-            except isal_zlib.error as error:
+            except igzip_lib.IsalError as error:
                 raise StreamError(f"the {self._wrapper} data is corrupt: {error}") from None
             if self._member.eof:
                 self._pending, self._member = self._member.unused_data, None

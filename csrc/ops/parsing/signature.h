@@ -67,4 +67,6 @@ bool tp_parse_prepare(tp_Node *node);
 bool tp_parse_run(tp_Node *node);
 void tp_parse_release(void *state);
 
+static inline bool tp_is_parsing_op(const tp_Op *op) { return op && op->run == tp_parse_run; }
+
 #endif

@@ -1,0 +1,87 @@
+// Any features on any records. Every CPU variant must give the same outputs, or the same error.
+#include "core/cpu.h"
+#include "input.h"
+
+#define MOST_FEATURES 6
+#define MOST_RECORDS 5
+
+static tp_Feature take_feature(Input *input) {
+  static const tp_Type kTypes[] = {TP_FLOAT32, TP_INT64, TP_STRING};
+  static const tp_Span kZeros[256 * 4];  // as numbers, or as empty strings
+  tp_Feature feature = {.key = take_span(input)};
+  feature.type = kTypes[take_byte(input) % 3];
+  feature.layout = (tp_Layout)(take_byte(input) % 5);
+  uint8_t flags = take_byte(input);
+  feature.in_feature_list = flags & 1;
+  feature.allow_missing = flags & 2;
+  feature.already_sorted = flags & 4;
+  feature.splits_type = flags & 8 ? TP_INT64 : TP_INT32;
+
+  size_t rank = feature.rank = take_byte(input) % 4;
+  int64_t *shape = allocate(input, rank * sizeof *shape);
+  tp_Span *index_keys = allocate(input, rank * sizeof *index_keys);
+  tp_Partition *partitions = allocate(input, rank * sizeof *partitions);
+  for (size_t i = 0; i < rank; i++) {
+    shape[i] = take_byte(input);
+    partitions[i].kind = (tp_PartitionKind)(take_byte(input) % 6);
+    partitions[i].length = shape[i];
+    partitions[i].key = index_keys[i] = take_span(input);
+  }
+  feature.shape = shape;
+  feature.index_keys = index_keys;
+  feature.partitions = partitions;
+  feature.partition_count = rank;
+  size_t width = feature.layout == TP_DENSE ? (size_t)tp_element_count(shape, rank) : 1;
+  feature.default_count = flags & 16 && width <= TP_COUNT_OF(kZeros) ? width : 0;
+  feature.defaults = kZeros;
+  return feature;
+}
+
+static void require_same(const tp_Output *a, const tp_Output *b) {
+  REQUIRE(a->rank == b->rank && memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0);
+  REQUIRE(a->count == tp_element_count(a->dims, a->rank));
+  if (a->type != TP_STRING)
+    REQUIRE(memcmp(a->data, b->data, a->count * tp_Type_size(a->type)) == 0);
+  for (size_t i = 0; a->type == TP_STRING && i < a->count; i++) {
+    REQUIRE(tp_Span_equals(((tp_Span *)a->data)[i], ((tp_Span *)b->data)[i]));
+  }
+}
+
+static void compare_variants(const tp_Plan *plan, const tp_Batch *batch) {
+  tp_Parser *reference = tp_Parser_new(plan), *parser = tp_Parser_new(plan);
+  tp_Error expected, error;
+  char expected_text[1024], text[1024];
+  tp_cpu_select("portable");
+  bool ok = tp_Parser_parse(reference, batch, &expected);
+  if (!ok) tp_Error_format(&expected, NULL, expected_text, sizeof expected_text);
+  // `parser` is reused, so that later variants also meet buffers that are grown and dirty.
+  for (size_t variant = 0; tp_cpu_variant(variant); variant++) {
+    tp_cpu_select(tp_cpu_variant(variant)->name);
+    REQUIRE(tp_Parser_parse(parser, batch, &error) == ok);
+    if (!ok) tp_Error_format(&error, NULL, text, sizeof text);
+    REQUIRE(ok || strcmp(text, expected_text) == 0);
+    for (size_t i = 0; ok && i < tp_Plan_output_count(plan); i++) {
+      require_same(&tp_Parser_outputs(reference)[i], &tp_Parser_outputs(parser)[i]);
+    }
+  }
+  tp_Parser_free(reference);
+  tp_Parser_free(parser);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  Input input = {.rest = {data, size}};
+  uint8_t flags = take_byte(&input);
+  tp_Feature features[MOST_FEATURES];
+  size_t feature_count = take_byte(&input) % (MOST_FEATURES + 1);
+  for (size_t i = 0; i < feature_count; i++) features[i] = take_feature(&input);
+  tp_Span records[MOST_RECORDS];
+  tp_Batch batch = {.records = records, .single = flags & 2};
+  while (input.rest.size && batch.count < MOST_RECORDS) records[batch.count++] = take_span(&input);
+
+  tp_Error error;
+  tp_Plan *plan = tp_Plan_new((tp_Message)(flags & 1), features, feature_count, &error);
+  if (plan) compare_variants(plan, &batch);
+  tp_Plan_free(plan);
+  release(&input);
+  return 0;
+}

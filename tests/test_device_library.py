@@ -1,0 +1,187 @@
+"""The C library: its size and symbols, its two routes, and its core on Arm under emulation."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import DATA, ROOT, cases, native, run_python
+
+import tflite_parse as tp
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("cmake") or "LD_PRELOAD" in os.environ,
+    reason="needs cmake, and tools that run without a sanitizer preloaded",
+)
+HEADER = ROOT / "csrc/include/tflite_parse.h"
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+def build(folder, *options):
+    run("cmake", "-S", ROOT / "csrc", "-B", folder, "-DCMAKE_C_FLAGS=-Werror", *options)
+    run("cmake", "--build", folder, "-j", os.cpu_count())
+    return folder
+
+
+def stripped_kibibytes(folder, prefix=""):
+    run(f"{prefix}strip", "-o", folder / "stripped.so", folder / "libtflite_parse.so")
+    return (folder / "stripped.so").stat().st_size / 1024
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("host"))
+
+
+def test_it_is_small_and_needs_only_the_c_library(host):
+    needed = re.findall(rb"NEEDED.*\[(.*?)[.-]", run("readelf", "-d", host / "libtflite_parse.so"))
+    assert {b"libc"} <= set(needed) <= {b"libc", b"libm", b"libpthread", b"ld"}
+    assert stripped_kibibytes(host) <= 200
+
+
+def test_it_exports_the_header_and_nothing_else(host):
+    exported = run(
+        "nm", "-D", "--defined-only", "--format=just-symbols", host / "libtflite_parse.so"
+    )
+    declared = re.findall(r"^TP_API [^(]*?(\w+)\(", HEADER.read_text(), re.MULTILINE)
+    assert sorted(exported.decode().split()) == sorted(declared)
+
+
+def test_the_c_example(host):
+    for library in ("libtflite_parse.a", "libtflite_parse.so"):
+        source, flags = (
+            ROOT / "examples/parse.c",
+            ["-Wall", "-Wextra", "-Werror", "-pthread", "-lm"],
+        )
+        run(
+            "cc",
+            source,
+            f"-I{HEADER.parent}",
+            host / library,
+            *flags,
+            f"-Wl,-rpath,{host}",
+            "-o",
+            host / "parse",
+        )
+        assert run(host / "parse") == b"age 41, tags a bc\nage -1, tags\n"
+
+
+def test_cpp_code_written_for_literts_own_kernel_compiles():
+    source = b"""#include <tflite_parse.h>
+        void add(tflite::MutableOpResolver *r) { tflite::ops::custom::AddParseExampleOp(r); }"""
+    assert (
+        run(
+            "c++",
+            "-fsyntax-only",
+            "-Wall",
+            "-Werror",
+            f"-I{HEADER.parent}",
+            "-xc++",
+            "-",
+            input=source,
+        )
+        == b""
+    )
+
+
+def test_both_routes_in_a_process_that_never_imports_the_package(host):
+    code = """
+        import ctypes, sys, numpy as np
+        from ai_edge_litert.interpreter import Interpreter, InterpreterWithCustomOps, load_delegate
+        library, model, record = sys.argv[1:]
+        ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+        for runner in (
+            Interpreter(model, experimental_delegates=[load_delegate(library)]),
+            InterpreterWithCustomOps(["AddParseExampleOp"], model_path=model),
+        ):
+            outputs = runner.get_signature_runner()(inputs=np.array([bytes.fromhex(record)], object))
+            print({name: output.tolist() for name, output in sorted(outputs.items())})
+        assert not [name for name in sys.modules if "tflite_parse" in name]
+    """
+    model = DATA / "models/estimator_wide_deep/flex.tflite"
+    record = next(tp.read_records(model.with_name("records.tfrecord")))
+    expected = {name: output.tolist() for name, output in sorted(tp.Model(model)([record]).items())}
+    assert run_python(code, host / "libtflite_parse.so", model, record.hex()) == f"{expected}\n" * 2
+
+
+@pytest.mark.parametrize(
+    ("group", "op"),
+    [("PARSING", "ParseExampleV2"), ("SPARSE", "SparseCross"), ("STRING", "AsString")],
+)
+def test_a_build_with_one_group_of_ops(tmp_path, group, op):
+    options = [f"-DTFLITE_PARSE_{g}_OPS={g == group}" for g in ("PARSING", "SPARSE", "STRING")]
+    build(tmp_path, "-DCMAKE_BUILD_TYPE=Debug", *options)
+    code = """
+        import ctypes, sys
+        find = ctypes.CDLL(sys.argv[1]).tp_op_registration
+        find.restype = ctypes.c_void_p
+        print(*(op for op in sys.argv[2:] if find(op.encode()) and find(b"Flex" + op.encode())))
+    """
+    found = run_python(
+        code, tmp_path / "libtflite_parse.so", "ParseExampleV2", "SparseCross", "AsString"
+    )
+    assert found.split() == [op]
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
+
+
+def check_core(folder, compiler, launcher, variants):
+    includes = f"-I{ROOT / 'csrc'}", f"-I{HEADER.parent}"
+    source = ROOT / "tests/native/run_calls.c"
+    run(
+        compiler,
+        "-O1",
+        "-static",
+        source,
+        *includes,
+        folder / "libtflite_parse.a",
+        "-pthread",
+        "-o",
+        folder / "core",
+    )
+    calls = []
+    for case in [*cases.CASES, *cases.long_list_cases()]:
+        try:
+            calls.append((case, cases.as_call(case)))
+        except tp.SpecError:  # refused before the core is reached
+            assert case["verdict"] != "result"
+    request = b"".join(native.write_call(*call) for _, call in calls)
+    checksums = {record: crc32c(record) for _, call in calls for record in call[2]}
+    for variant in variants:
+        for gap in (0, 1, 3):
+            replies = native.Replies(run(*launcher, folder / "core", variant, gap, input=request))
+            for case, (specs, is_sequence, records, single) in calls:
+                assert [replies.word() for _ in records] == [checksums[r] for r in records]
+                cases.assert_verdict(case, lambda: replies.result(specs, is_sequence, single))  # noqa: B023
+
+
+def test_the_core_never_reads_past_a_record(host):
+    check_core(host, "cc", [], tp._native.cpu_variants())
+
+
+@pytest.mark.parametrize(
+    ("triple", "emulator", "variants"),
+    [
+        ("aarch64-linux-gnu", "qemu-aarch64", ["neon-crc", "neon", "portable"]),
+        ("arm-linux-gnueabihf", "qemu-arm", ["portable"]),
+    ],
+)
+def test_the_core_on_arm(tmp_path, triple, emulator, variants):
+    if not shutil.which(f"{triple}-gcc") or not shutil.which(emulator):
+        pytest.skip(f"needs {triple}-gcc and {emulator}")
+    build(tmp_path, "-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_C_COMPILER={triple}-gcc")
+    assert stripped_kibibytes(tmp_path, f"{triple}-") <= 200
+    check_core(tmp_path, f"{triple}-gcc", [emulator], variants)

@@ -1,0 +1,116 @@
+"""Any valid encoding means what protobuf says, and damage never gives a wrong answer."""
+
+import random
+
+import pytest
+from google.protobuf.message import DecodeError
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from support import protobuf_oracle
+from support.results import encode
+from support.strategies import Scrambler, damaged, jobs
+
+import tflite_parse as tp
+from tflite_parse import _native
+
+RANDOMS = st.integers(0, 2**32).map(random.Random)
+
+
+def outcome(run):
+    try:
+        return encode(run())
+    except tp.ParseError as error:
+        return error.record, error.key, error.detail
+
+
+def through_the_op(job, records):
+    outputs = tp.Model(tp.build_model(*job.specs))(records)
+
+    def assemble(key):
+        if f"{key}/indices" in outputs:
+            return tp.SparseTensor(
+                *(outputs[f"{key}/{p}"] for p in ("indices", "values", "dense_shape"))
+            )
+        splits = [outputs[n] for n in (f"{key}/row_splits", f"{key}/step_splits") if n in outputs]
+        return tp.RaggedTensor(outputs[f"{key}/values"], splits) if splits else outputs[key]
+
+    results = [{key: assemble(key) for key in specs} for specs in job.specs]
+    if job.lists is None:
+        return results[0]
+    return *results, {key: outputs[f"{key}/lengths"] for key in job.lists if key in outputs}
+
+
+def agreed_outcome(job, records):
+    """What the API and the op give on every CPU variant, which must be one thing."""
+    assume(not job.features.keys() & (job.lists or {}).keys())  # one model cannot name both
+    original, outcomes = tp.cpu_variant(), []
+    try:
+        for variant in _native.cpu_variants():
+            _native.select_cpu_variant(variant)
+            outcomes.append(outcome(lambda: job.parse(tp, records)))
+            outcomes.append(outcome(lambda: through_the_op(job, records)))
+    finally:
+        _native.select_cpu_variant(original)
+    assert outcomes == outcomes[:1] * len(outcomes)
+    return outcomes[0]
+
+
+def canonical(record, job):
+    return tp.encode_sequence_example(*protobuf_oracle.read(record, job.lists is not None))
+
+
+@given(jobs(sizes=(1, 4)), RANDOMS)
+def test_every_encoding_gives_the_same_result(job, rng):
+    records = [Scrambler(rng).record(*content) for content in job.contents]
+    expected = encode(job.parse(tp, job.records))
+    assert encode(job.parse(tp, [canonical(record, job) for record in records])) == expected
+    assert agreed_outcome(job, records) == expected
+
+
+@given(jobs(sizes=(2, 2)))
+def test_concatenated_records_merge(job):
+    merged = b"".join(job.records)
+    assert agreed_outcome(job, [merged]) == encode(job.parse(tp, [canonical(merged, job)]))
+
+
+@given(jobs(sizes=(1, 1)), RANDOMS)
+def test_decoding_agrees_with_protobuf(job, rng):
+    record = Scrambler(rng).record(*job.contents[0])
+    decoded = tp.encode_sequence_example(*tp.decode_sequence_example(record))
+    assert decoded == tp.encode_sequence_example(*protobuf_oracle.read(record, True))
+
+
+@given(jobs(sizes=(1, 3)), RANDOMS, st.data())
+def test_damage_is_refused_or_means_what_protobuf_says(job, rng, data):
+    *good, last = job.records
+    source = Scrambler(rng).record(*job.contents[-1]) if rng.random() < 0.3 else last
+    for record in data.draw(st.lists(damaged(source), min_size=4, max_size=4)):
+        found = agreed_outcome(job, [*good, record])
+        is_refused = isinstance(found, tuple)
+        assert not is_refused or found[0] == len(good)
+        try:
+            valid = canonical(record, job)
+        except DecodeError:
+            assert is_refused or not is_all_requested(job, record)
+        else:
+            expected = outcome(lambda: job.parse(tp, [*good, valid]))  # noqa: B023
+            assert found[0] == expected[0] if is_refused else found == expected
+
+
+def is_all_requested(job, record):
+    """Damage may go unnoticed only inside a value that is unwanted or replaced."""
+    keys = []
+    for is_list, key in protobuf_oracle.list_keys(record, job.lists is not None):
+        if key.decode(errors="replace") not in job.specs[is_list]:
+            return False
+        keys.append((is_list, key))
+    return len(set(keys)) == len(keys)
+
+
+@given(jobs(sequences=False, sizes=(1, 1)))
+def test_every_cut_is_refused(job):
+    (record,) = job.records
+    parser = tp.Parser(job.features)
+    for size in range(1, len(record)):
+        with pytest.raises(tp.ParseError, match="damaged"):
+            parser([record[:size]])

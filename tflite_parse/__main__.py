@@ -1,0 +1,3 @@
+from tflite_parse.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Running, checking and describing models on files of records. The CLI is its interface."""

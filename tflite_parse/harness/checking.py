@@ -1,0 +1,155 @@
+"""Replaying a golden file, and reporting how the outputs differ."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from tflite_parse._values import Array
+from tflite_parse.errors import ModelError, ParseError, printable
+from tflite_parse.harness.golden import GoldenBatch
+from tflite_parse.harness.json_values import dump_line, to_json
+from tflite_parse.model import Model
+
+
+class Tolerance(NamedTuple):
+    """A float passes within `absolute + relative * |expected|`. Other types must be equal."""
+
+    relative: float
+    absolute: float
+
+
+class Difference(NamedTuple):
+    severity: float  # the error as a share of what is allowed
+    records: tuple[int, int]  # the first and last that it may belong to
+    position: tuple[int, ...]  # within the record's row
+    expected: Any
+    found: Any
+
+    def __str__(self) -> str:
+        first, last = self.records
+        place = f"record {first}" if first == last else f"records {first} to {last}"
+        values = f"expected {dump_line(self.expected):.80}, found {dump_line(self.found):.80}"
+        return f"{place}, at {list(self.position)}: {values}"
+
+
+@dataclasses.dataclass
+class OutputReport:
+    name: str
+    values: int = 0
+    failures: int = 0
+    largest_error: float = 0.0  # of those that are finite
+    problem: str | None = None  # the first that kept values from being compared
+    worst: list[Difference] = dataclasses.field(default_factory=list)  # one a record at most
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures and not self.problem
+
+    def summary(self) -> str:
+        counts = f"{self.failures} of {self.values} values differ"
+        return self.problem or f"{counts}; the largest error is {self.largest_error:.3g}"
+
+    def to_json(self) -> dict[str, Any]:
+        fields = ("records", "position", "expected", "found")
+        worst = [
+            {field: getattr(difference, field) for field in fields} for difference in self.worst
+        ]
+        return {**vars(self), "passed": self.passed, "worst": worst}
+
+
+def _severities(found: Array, expected: Array, tolerance: Tolerance) -> tuple[Array, float]:
+    """Returns each value's severity, and the largest finite error."""
+    if expected.dtype == object:
+        return np.where(found == expected, 0.0, math.inf), 0.0
+    wide = np.complex128 if expected.dtype.kind == "c" else np.float64
+    with np.errstate(all="ignore"):
+        errors = np.abs(found.astype(wide) - expected.astype(wide))
+        if expected.dtype.kind in "fc":
+            severities = errors / (
+                tolerance.absolute + tolerance.relative * np.abs(expected.astype(wide))
+            )
+        else:
+            severities = 2 + errors  # fails, even where float64 cannot tell two ints apart
+        same = (found == expected) | (np.isnan(found) & np.isnan(expected))
+    severities = np.where(same, 0.0, np.where(np.isnan(severities), math.inf, severities))
+    return severities, float(errors[np.isfinite(errors)].max(initial=0))
+
+
+def _compare(
+    report: OutputReport,
+    found: Array,
+    expected: Array,
+    records: range,
+    tolerance: Tolerance,
+    keep: int,
+) -> None:
+    if (found.dtype, found.shape) != (expected.dtype, expected.shape):
+        report.problem = report.problem or (
+            f"records {records[0]} to {records[-1]}: expected {expected.dtype} of shape "
+            f"{expected.shape}, found {found.dtype} of shape {found.shape}"
+        )
+        return
+    if expected.size == 0:
+        return
+    has_rows = expected.shape[:1] == (len(records),)
+    row_shape = expected.shape[has_rows:]
+    found, expected = (array.reshape(-1, math.prod(row_shape)) for array in (found, expected))
+    severities, largest_error = _severities(found, expected, tolerance)
+    report.values += expected.size
+    report.failures += int((severities > 1).sum())
+    report.largest_error = max(report.largest_error, largest_error)
+    for row in np.argsort(-severities.max(axis=1), kind="stable")[:keep]:
+        column = severities[row].argmax()
+        if severity := float(severities[row, column]):
+            span = (records[row], records[row]) if has_rows else (records[0], records[-1])
+            index = tuple(map(int, np.unravel_index(column, row_shape)))
+            values = (to_json(array[row, column, ...]) for array in (expected, found))
+            report.worst.append(Difference(severity, span, index, *values))
+    report.worst = sorted(report.worst, key=lambda difference: -difference.severity)[:keep]
+
+
+def check(
+    model: Model, batches: Iterable[GoldenBatch], tolerance: Tolerance, keep: int
+) -> tuple[int, list[OutputReport]]:
+    """Returns the number of records, and a report for each golden output with its `keep` worst."""
+    reports: dict[str, OutputReport] = {}
+    count = 0
+    for records, expected_outputs in batches:
+        numbers, count = range(count, count + len(records)), count + len(records)
+        outputs, problem = {}, "the model has no such output"
+        try:
+            outputs = model(records)
+        except (ParseError, ModelError) as error:
+            if isinstance(error, ParseError) and error.record is not None:
+                error.record += numbers.start
+            problem = f"the model failed: {error}"
+        for name, expected in expected_outputs.items():
+            report = reports.setdefault(name, OutputReport(name))
+            if name in outputs:
+                _compare(report, outputs[name], expected, numbers, tolerance, keep)
+            else:
+                report.problem = report.problem or problem
+    return count, list(reports.values())
+
+
+def junit_xml(suite_name: str, reports: list[OutputReport]) -> bytes:
+    """A test case for each output. XML cannot hold control characters, so they are escaped."""
+    suite_name, failures = printable(suite_name), sum(not report.passed for report in reports)
+    counts = {"tests": str(len(reports)), "failures": str(failures), "errors": "0"}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=suite_name)
+    for report in reports:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=suite_name, name=printable(report.name)
+        )
+        if not report.passed:
+            failure = ElementTree.SubElement(case, "failure", message=printable(report.summary()))
+            failure.text = "\n".join(map(str, report.worst))
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document

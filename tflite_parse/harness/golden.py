@@ -1,0 +1,116 @@
+"""Golden files: records with the outputs that a model gave for them. See docs/cli.md."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import itertools
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tflite_parse._values import Array, as_values
+from tflite_parse.errors import printable
+from tflite_parse.files.atomic import replacing
+from tflite_parse.harness import json_values
+
+FORMAT = "tflite-parse golden"
+VERSION = 1
+
+
+class GoldenBatch(NamedTuple):
+    records: list[bytes]
+    outputs: dict[str, Array]
+
+
+def _text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _bytes(text: str) -> bytes:
+    return base64.b64decode(text, validate=True)
+
+
+def _write_array(array: Array) -> dict[str, Any]:
+    if array.dtype == object:
+        return {"dtype": "string", "shape": array.shape, "data": list(map(_text, array.flat))}
+    return {"dtype": array.dtype.name, "shape": array.shape, "data": _text(array.tobytes())}
+
+
+def _read_array(stored: dict[str, Any]) -> Array:
+    if stored["dtype"] == "string":
+        return as_values(list(map(_bytes, stored["data"])), "string").reshape(stored["shape"])
+    if np.dtype(stored["dtype"]).kind not in "biufc":
+        raise ValueError("an output is of no known type")
+    return np.frombuffer(_bytes(stored["data"]), stored["dtype"]).reshape(stored["shape"])
+
+
+def write_golden(
+    path: Path, source: str, signature: str | None, batches: Iterable[GoldenBatch]
+) -> int:
+    """Returns the number of records."""
+    count = 0
+    with replacing(path) as file:
+
+        def write(value: dict[str, Any]) -> None:
+            file.write(json_values.dump_line(value).encode() + b"\n")
+
+        write({"format": FORMAT, "version": VERSION, "source": source, "signature": signature})
+        for records, outputs in batches:
+            stored = {name: _write_array(output) for name, output in outputs.items()}
+            write({"records": list(map(_text, records)), "outputs": stored})
+            count += len(records)
+        if count == 0:
+            raise ValueError("there are no records, so a check could never fail")
+        write({"total_records": count})
+    return count
+
+
+class GoldenFile:
+    """Raises ValueError for a file that is damaged or cut, or is of a later version."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._line = path, 1
+        with self._reading(), contextlib.closing(self._entries()) as entries:
+            header = next(entries, None)
+            if not isinstance(header, dict) or header.get("format") != FORMAT:
+                raise ValueError("it does not start as one")
+            if header["version"] != VERSION:
+                raise ValueError(
+                    f"it has version {header['version']!r}; this release reads {VERSION}"
+                )
+            self.signature: str | None = header["signature"]
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            reason = error if isinstance(error, ValueError) else "a field is missing or malformed"
+            place = f"{printable(self._path)}, line {self._line}"
+            raise ValueError(f"{place}: not a readable golden file: {reason}") from None
+
+    def _entries(self) -> Generator[Any]:
+        with self._path.open(encoding="utf-8-sig") as file:
+            for self._line, line in enumerate(file, 1):
+                if line.strip():
+                    yield json_values.load(line)
+
+    def __iter__(self) -> Iterator[GoldenBatch]:
+        count, total = 0, None
+        with self._reading():
+            for entry in itertools.islice(self._entries(), 1, None):
+                if total is not None:
+                    raise ValueError("something follows its end")
+                if "total_records" in entry:
+                    total = entry["total_records"]
+                    continue
+                outputs = {name: _read_array(array) for name, array in entry["outputs"].items()}
+                if not outputs:
+                    raise ValueError("a batch has no outputs")
+                yield GoldenBatch(list(map(_bytes, entry["records"])), outputs)
+                count += len(entry["records"])
+            if total != count or count == 0:
+                raise ValueError("it is cut short, or lines are missing")

@@ -1,0 +1,140 @@
+"""What a model or some records hold, as JSON values."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+from tflite_parse._native.examples import KeyCounts, Survey
+from tflite_parse._native.nodes import NodeFeature
+from tflite_parse._native.plans import Layout
+from tflite_parse.files.blocks import RecordBatch
+from tflite_parse.harness.json_specs import specs_to_json
+from tflite_parse.harness.json_values import to_json
+from tflite_parse.inference import describe_conflict, infer_from_survey
+from tflite_parse.model import RUNTIME_OPS
+from tflite_parse.model_file import ModelFile, Node
+from tflite_parse.resolver import OpResolver
+
+
+@functools.cache
+def _builtin_names() -> dict[int, str]:
+    try:
+        codes = importlib.import_module("ai_edge_litert.schema_py_generated").BuiltinOperator
+    except ImportError:  # tflite-runtime has no list of them
+        return {}
+    return {code: name for name, code in vars(codes).items() if name.isupper()}
+
+
+def _op_name(node: Node) -> str:
+    return node.custom_name or _builtin_names().get(node.code, f"builtin {node.code}")
+
+
+def _consumers(file: ModelFile, subgraph: int) -> dict[int, list[str]]:
+    consumers = collections.defaultdict(list)
+    for node in file.subgraphs[subgraph].nodes:
+        for tensor in node.inputs:
+            consumers[tensor].append(_op_name(node))
+    for signature in file.signatures:
+        for name, tensor in signature.outputs.items() if signature.subgraph == subgraph else ():
+            consumers[tensor].append(f"output {name}")
+    return consumers
+
+
+def _describe_feature(
+    feature: NodeFeature, node: Node, consumers: dict[int, list[str]]
+) -> dict[str, Any]:
+    spec, default = feature.spec, feature.spec.default
+    shape = {Layout.DENSE: list(spec.shape), Layout.PADDED: [None, *spec.shape]}.get(spec.layout)
+    users = (name for output in feature.outputs for name in consumers[node.outputs[output]])
+    is_dense_list = spec.in_list and spec.layout == Layout.PADDED
+    return {
+        "key": spec.name,
+        "form": spec.layout.name.lower(),
+        "feature_list": spec.in_list,
+        "dtype": spec.dtype,
+        "shape": shape,
+        "default": None if default is None else to_json(default),
+        "required": not spec.allow_missing
+        if is_dense_list
+        else spec.layout == Layout.DENSE and default is None,
+        "consumers": list(dict.fromkeys(users)),
+    }
+
+
+def _describe_parsing(file: ModelFile, subgraph: int) -> Iterable[dict[str, Any]]:
+    consumers = _consumers(file, subgraph)
+    for index, node in enumerate(file.subgraphs[subgraph].nodes):
+        if node.is_parsing:
+            features = file.node_features(subgraph, node)
+            described = [_describe_feature(f, node, consumers) for f in features or ()]
+            yield {
+                "op": node.custom_name,
+                "subgraph": subgraph,
+                "node": index,
+                "features": None if features is None else described,
+            }
+
+
+def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
+    def describe(subgraph: int, tensors: dict[str, int]) -> dict[str, Any]:
+        found = {name: file.tensor(subgraph, index) for name, index in tensors.items()}
+        return {
+            name: {"dtype": t.dtype, "shape": [None if size < 0 else size for size in t.shape]}
+            for name, t in found.items()
+        }
+
+    names = file.custom_ops()
+    return {
+        "signatures": [
+            {
+                "key": key,
+                "inputs": describe(subgraph, inputs),
+                "outputs": describe(subgraph, outputs),
+            }
+            for key, subgraph, inputs, outputs in file.signatures
+        ],
+        "parse_ops": [op for i in range(len(file.subgraphs)) for op in _describe_parsing(file, i)],
+        "provided_ops": [name for name in names if name in resolver or name in RUNTIME_OPS],
+        "missing_ops": [name for name in names if name not in resolver and name not in RUNTIME_OPS],
+    }
+
+
+def survey_batches(batches: Iterable[RecordBatch]) -> Survey:
+    survey = Survey()
+    for batch in batches:
+        with batch.locating(-survey.records):
+            survey.add(batch.records.spans)
+    return survey
+
+
+def _describe_key(counts: KeyCounts) -> dict[str, Any]:
+    lists = sum(counts.kinds.values())
+    lengths = (
+        {"min": counts.fewest, "mean": counts.values / lists, "max": counts.most} if lists else None
+    )
+    return {
+        "dtypes": list(counts.kinds),
+        "records": counts.records,
+        "with_kind": lists,
+        "without_kind": counts.kindless,
+        "lengths": lengths,
+        "conflict": describe_conflict(counts) if len(counts.kinds) > 1 else None,
+    }
+
+
+def describe_records(batches: Iterable[RecordBatch]) -> dict[str, Any]:
+    survey = survey_batches(batches)
+    groups = {"features": survey.features(), "feature_lists": survey.feature_lists()}
+    has_conflict = any(len(c.kinds) > 1 for keys in groups.values() for c in keys.values())
+    return {
+        "records": survey.records,
+        **{
+            group: {key: _describe_key(c) for key, c in keys.items()}
+            for group, keys in groups.items()
+        },
+        "spec": None if has_conflict else specs_to_json(*infer_from_survey(survey)),
+    }

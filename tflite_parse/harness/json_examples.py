@@ -1,0 +1,132 @@
+"""Records as JSON objects, without loss; docs/cli.md describes the form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tflite_parse._native.plans import Spec
+from tflite_parse._values import Array, as_values
+from tflite_parse.errors import ParseError
+from tflite_parse.examples import decode_sequence_example, encode_example, encode_sequence_example
+from tflite_parse.harness.json_values import named_float, string_from_json, to_json
+
+_DTYPES = ("float32", "int64", "string")
+
+
+def _features_to_json(features: list[Array | None]) -> list[Any]:
+    """Floats are converted together, as each conversion has a high fixed cost."""
+    floats = [values for values in features if values is not None and values.dtype == np.float32]
+    converted, start = to_json(np.concatenate(floats)) if floats else [], 0
+    results: list[Any] = []
+    for values in features:
+        if values is None:
+            results.append(None)
+        elif values.dtype == np.float32:
+            items, start = converted[start : start + len(values)], start + len(values)
+            shows_type = items and str not in set(map(type, items))
+            results.append(items if shows_type else {"float32": items})
+        else:
+            results.append(to_json(values) or {"string" if values.dtype == object else "int64": []})
+    return results
+
+
+def record_to_json(record: bytes) -> dict[str, Any]:
+    features, lists = decode_sequence_example(record)
+    result = dict(zip(features, _features_to_json(list(features.values())), strict=True))
+    for key, steps in lists.items():
+        context = {"context": result[key]} if key in result else {}
+        result[key] = context | {"steps": _features_to_json(steps)}
+    return result
+
+
+def _flatten(value: Any) -> Iterator[Any]:
+    pending = [iter([value])]
+    while pending:
+        for item in pending[-1]:
+            if isinstance(item, list):
+                pending.append(iter(item))
+                break
+            yield item
+        else:
+            pending.pop()
+
+
+def _numbers(items: list[Any], dtype: str) -> Array:
+    named = {}
+    for index, item in enumerate(items):
+        if not isinstance(item, int | float):
+            named[index] = (
+                named_float(item) if isinstance(item, str) and dtype == "float32" else None
+            )
+            if named[index] is None:
+                raise ValueError(f"expected {dtype} numbers, found {json.dumps(item):.40}")
+            items[index] = 0
+        elif dtype == "int64" and isinstance(item, float) and abs(item) > 2**53:
+            raise ValueError(f"{item} has lost digits; write it as a whole number")
+    values = as_values(np.array(items, object), dtype)
+    for index, number in named.items():
+        values[index] = number
+    return values
+
+
+def feature_from_json(value: Any, dtype: str | None) -> Array | None:
+    """`dtype` is the type to read the value as, unless it states its own."""
+    if value is None:
+        return None
+    if isinstance(value, dict) and len(value) == 1 and next(iter(value)) in _DTYPES:
+        ((dtype, value),) = value.items()
+    items = list(_flatten(value))
+    if dtype is None and items:
+        kinds = set(map(type, items))
+        dtype = "string" if kinds & {str, dict} else "float32" if float in kinds else "int64"
+    if dtype == "string":
+        return as_values(list(map(string_from_json, items)), dtype)
+    return None if dtype is None else _numbers(items, dtype)
+
+
+class JsonEncoder:
+    """Serializes JSON objects. Given a model's specs, it takes their types and only their keys."""
+
+    def __init__(self, specs: Iterable[Spec] | None = None) -> None:
+        self._keeps_all = specs is None
+        specs = list(specs or ())
+        self._features = {spec.name: spec.dtype for spec in specs if not spec.in_list}
+        self._lists = {spec.name: spec.dtype for spec in specs if spec.in_list}
+        self._by_spelling = {_spelling(spec.name): spec.name for spec in specs}
+        self.unused_keys: set[str] = set()
+
+    def __call__(self, mapping: dict[str, Any]) -> bytes:
+        features: dict[str, Array | None] = {}
+        lists: dict[str, list[Array | None]] = {}
+        for key, value in mapping.items():
+            try:
+                if self._keeps_all or key in self._features or key in self._lists:
+                    self._add(key, value, features, lists)
+                elif (meant := self._by_spelling.get(_spelling(key))) and meant not in mapping:
+                    raise ValueError(f"the model spells this key {meant!r}")
+                else:
+                    self.unused_keys.add(key)
+            except (TypeError, ValueError) as error:
+                raise ParseError(str(error), key=key) from None
+        return encode_sequence_example(features, lists) if lists else encode_example(features)
+
+    def _add(self, key: str, value: Any, features: dict[str, Any], lists: dict[str, Any]) -> None:
+        if isinstance(value, dict) and value.keys() - {"context"} == {"steps"}:
+            parts = value
+        else:
+            is_list = key in self._lists and key not in self._features and value is not None
+            parts = {"steps" if is_list else "context": value}
+        if "context" in parts:
+            features[key] = feature_from_json(parts["context"], self._features.get(key))
+        if "steps" in parts:
+            if not isinstance(parts["steps"], list):
+                raise ValueError("expected a list of steps")
+            lists[key] = [feature_from_json(step, self._lists.get(key)) for step in parts["steps"]]
+
+
+def _spelling(key: str) -> str:
+    return key.casefold().strip().replace("-", "_").replace(" ", "_")

@@ -1,0 +1,121 @@
+"""Arrays as JSON values, and strict JSON text."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import collections
+import json
+from typing import Any
+
+import numpy as np
+
+from tflite_parse._values import Array
+
+_PLAIN_NAN = 0x7FC00000
+_INFINITIES = {"Infinity": np.inf, "-Infinity": -np.inf}
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+
+
+def dump_line(value: Any) -> str:
+    """One line of JSON in which nothing can act on a terminal."""
+    text = _encode(value)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        ((repeated, _),) = collections.Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {repeated!r} is given twice")
+    return result
+
+
+def _finite(text: str) -> float:
+    if abs(number := float(text)) == np.inf:
+        raise ValueError(f"{text:.40} is too large")
+    return number
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=_finite).decode
+
+
+def load(text: str) -> Any:
+    """Raises ValueError for anything but JSON with no repeated keys."""
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise ValueError("the JSON nests too deeply") from None
+
+
+def _shortened(values: Array) -> Array:
+    """The float64s of fewest digits that read back as these finite float32s or float16s."""
+    exact = values.astype(np.float64)
+    result = exact
+    with np.errstate(all="ignore"):
+        magnitude = np.floor(np.log10(np.abs(exact)))
+        for digits in (9, 8, 7, 6):
+            places = digits - 1 - magnitude
+            scale = 10.0 ** np.abs(places)
+            rounded = np.where(
+                places > 0, np.rint(exact * scale) / scale, np.rint(exact / scale) * scale
+            )
+            result = np.where(rounded.astype(values.dtype) == values, rounded, result)
+    return result
+
+
+def _non_finite_name(value: Any) -> str:
+    if not np.isnan(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    bits = int(value.view(np.uint32)) if value.dtype == np.float32 else _PLAIN_NAN
+    return "NaN" if bits == _PLAIN_NAN else f"NaN:{bits:08x}"
+
+
+def _string_to_json(data: bytes) -> Any:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}
+
+
+def to_json(array: Array) -> Any:
+    """Nested lists. Binary strings are {"base64": ...}, and floats that JSON lacks are named."""
+    flat = array.ravel()
+    if array.dtype == object:
+        items = np.fromiter(map(_string_to_json, flat), object, flat.size)
+    elif array.dtype.kind == "c":
+        return to_json(np.stack([array.real, array.imag], -1))
+    elif array.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):  # of signalling NaNs
+            items = flat if array.dtype == np.float64 else _shortened(flat)
+            if not (finite := np.isfinite(flat)).all():
+                items = items.astype(object)
+                items[~finite] = list(map(_non_finite_name, flat[~finite]))
+    else:
+        items = flat
+    return items.reshape(array.shape).tolist()
+
+
+def string_from_json(value: Any) -> bytes:
+    if isinstance(value, str):
+        return value.encode()
+    if not isinstance(value, dict) or list(value) != ["base64"]:
+        raise ValueError(f"expected a string in quotes, found {json.dumps(value):.40}")
+    try:
+        return base64.b64decode(value["base64"], validate=True)
+    except (binascii.Error, TypeError):
+        raise ValueError("the base64 text is invalid") from None
+
+
+def named_float(name: str) -> Any:
+    """The float32 that `to_json` gave this name to, or None."""
+    if name in _INFINITIES:
+        return np.float32(_INFINITIES[name])
+    kind, _, bits = name.partition(":")
+    if kind != "NaN" or not (
+        name == kind or (len(bits) == 8 and set(bits) <= set("0123456789abcdef"))
+    ):
+        return None
+    return np.uint32(int(bits, 16) if bits else _PLAIN_NAN).view(np.float32)

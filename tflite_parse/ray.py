@@ -1,0 +1,80 @@
+"""Ray Data: reading and parsing TFRecords in parallel, and running a Model on them.
+
+This module needs the `ray` extra.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tflite_parse._extras import import_extra
+from tflite_parse._specs import Features
+from tflite_parse.files.blocks import RecordBatch, batch_by_bytes, read_file
+from tflite_parse.files.sources import list_files
+from tflite_parse.model import Model
+from tflite_parse.model_file import ModelSource
+from tflite_parse.parser import Parser
+
+_data = import_extra("ray.data", "ray", "tflite_parse.ray")
+_pyarrow = import_extra("pyarrow", "ray", "tflite_parse.ray")
+
+RECORD_COLUMN = "record"
+_BLOCK_BYTES = 16 * 1024 * 1024
+
+
+class ExampleDatasource(_data.datasource.FileBasedDatasource):  # type: ignore[misc, name-defined]
+    """TFRecord files as a table with a column for each feature, or else one of whole records.
+
+    Further arguments, such as `filesystem`, are those of Ray's own file readers.
+    """
+
+    def __init__(self, paths: Any, features: Features | None = None, **arguments: Any) -> None:
+        each = paths if isinstance(paths, list | tuple) else [paths]
+        # Ray finds remote files and lists folders, but knows no globs or shard sets.
+        is_remote = "filesystem" in arguments or any("://" in str(path) for path in each)
+        super().__init__(list(map(str, each if is_remote else list_files(each))), **arguments)
+        self._parser = None if features is None else Parser(features, 1, strings="arrow")
+
+    def _open_input_source(self, filesystem: Any, path: str, **_: Any) -> Any:
+        return filesystem.open_input_stream(path, compression=None)  # the suffix may mislead
+
+    def _read_stream(self, f: Any, path: str) -> Iterator[Any]:
+        for batch in batch_by_bytes(read_file(f, path, verify=True), _BLOCK_BYTES):
+            with batch.locating():
+                yield self._to_table(batch)
+
+    def _to_table(self, batch: RecordBatch) -> Any:
+        if self._parser:
+            return _pyarrow.table(self._parser(batch.records))
+        records = _pyarrow.array(batch.records.to_list(), _pyarrow.large_binary())
+        return _pyarrow.table({RECORD_COLUMN: records})
+
+
+def read_examples(paths: Any, features: Features | None = None, **read_arguments: Any) -> Any:
+    """A Dataset of an ExampleDatasource. Further arguments go to ray.data.read_datasource."""
+    return _data.read_datasource(ExampleDatasource(paths, features), **read_arguments)
+
+
+class ModelStage:
+    """A class for `map_batches` that runs a model on a column of records, and gives its outputs.
+
+    A Model travels to the workers with its file's bytes; a path must exist on each of them. `keep`
+    names further columns to pass through.
+    """
+
+    def __init__(
+        self, model: Model | ModelSource, column: str = RECORD_COLUMN, keep: Sequence[str] = ()
+    ) -> None:
+        self._model = model if isinstance(model, Model) else Model(model)
+        self._column, self._keep = column, keep
+
+    def __call__(self, batch: Any) -> dict[str, Any]:
+        records = batch[self._column]
+        outputs = self._model(records)
+        for name, output in outputs.items():
+            if output.shape[:1] != (len(records),):
+                raise ValueError(f"the output {name!r} does not have a row for each record")
+        return {name: np.asarray(batch[name]) for name in self._keep} | outputs
