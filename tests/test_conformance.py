@@ -19,7 +19,7 @@ MODELS = [
 def test_cases(cpu_variant, strings):
     for case in [*cases.CASES, *cases.long_list_cases()]:
         function = getattr(tp, case["function"])
-        cases.assert_verdict(case, lambda: function(*cases.arguments(case), strings=strings))  # noqa: B023
+        cases.assert_verdict(case, lambda: function(*cases.arguments(case), strings=strings))
 
 
 def signature_runner(path, route):

@@ -100,7 +100,8 @@ def test_both_routes_in_a_process_that_never_imports_the_package(host):
             Interpreter(model, experimental_delegates=[load_delegate(library)]),
             InterpreterWithCustomOps(["AddParseExampleOp"], model_path=model),
         ):
-            outputs = runner.get_signature_runner()(inputs=np.array([bytes.fromhex(record)], object))
+            records = np.array([bytes.fromhex(record)], object)
+            outputs = runner.get_signature_runner()(inputs=records)
             print({name: output.tolist() for name, output in sorted(outputs.items())})
         assert not [name for name in sys.modules if "tflite_parse" in name]
     """
@@ -165,7 +166,7 @@ def check_core(folder, compiler, launcher, variants):
             replies = native.Replies(run(*launcher, folder / "core", variant, gap, input=request))
             for case, (specs, is_sequence, records, single) in calls:
                 assert [replies.word() for _ in records] == [checksums[r] for r in records]
-                cases.assert_verdict(case, lambda: replies.result(specs, is_sequence, single))  # noqa: B023
+                cases.assert_verdict(case, lambda: replies.result(specs, is_sequence, single))
 
 
 def test_the_core_never_reads_past_a_record(host):

@@ -93,7 +93,7 @@ def test_damage_is_refused_or_means_what_protobuf_says(job, rng, data):
         except DecodeError:
             assert is_refused or not is_all_requested(job, record)
         else:
-            expected = outcome(lambda: job.parse(tp, [*good, valid]))  # noqa: B023
+            expected = outcome(lambda: job.parse(tp, [*good, valid]))
             assert found[0] == expected[0] if is_refused else found == expected
 
 

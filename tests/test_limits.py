@@ -75,7 +75,7 @@ def test_group_nesting():
     specs = {"x": tp.FixedLenFeature([], "int64")}
     assert tp.parse_example(nested(100), specs)["x"] == 1
     for depth in (101, 10**6):
-        refusal(lambda: tp.parse_example(nested(depth), specs))  # noqa: B023
+        refusal(lambda: tp.parse_example(nested(depth), specs))
 
 
 @measures_memory
@@ -83,9 +83,10 @@ def test_running_out_of_memory_is_an_error():
     code = """
         import resource, numpy as np, pytest, tflite_parse as tp
         long = tp.encode_example({"x": np.zeros(2**20, int)})
+        fixed = tp.FixedLenFeature([2**20], "int64")
         parsers = [
             compile({"x": spec})
-            for spec in (tp.RaggedFeature("int64"), tp.VarLenFeature("int64"), tp.FixedLenFeature([2**20], "int64"))
+            for spec in (tp.RaggedFeature("int64"), tp.VarLenFeature("int64"), fixed)
             for compile in (tp.Parser, lambda specs: tp.Model(tp.build_model(specs)))
         ]
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

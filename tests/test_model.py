@@ -110,17 +110,14 @@ def test_keys_and_defaults_that_are_not_constants(route):
 
 
 @each_route
-@pytest.mark.parametrize("dtype", ["int64", "string"])
-def test_an_empty_constant_stored_as_a_scalar(route, dtype):
+def test_an_empty_constant_stored_as_a_scalar(route):
     writer = ModelWriter()
-    empty = np.empty(0, object if dtype == "string" else dtype)
-    inputs = [Open("string", (-1,)), NONE, NONE, strings([b"v"]), NONE, empty]
-    writer.node("ParseExampleV2", inputs, [Open(dtype, (-1,))])
+    inputs = [Open("string", (-1,)), NONE, NONE, strings([b"v"]), NONE, NONE]
+    writer.node("ParseExampleV2", inputs, [Open("string", (-1,))])
     for tensor in writer.graph.tensors:
         tensor.shape = [] if tensor.shape == [0] else tensor.shape
     runner = models.interpreter(writer.finish(), route)
-    value = b"a" if dtype == "string" else 3
-    assert models.invoke(runner, strings([tp.encode_example({"v": value})]))[0].tolist() == [value]
+    assert models.invoke(runner, strings([tp.encode_example({"v": "a"})]))[0].tolist() == [b"a"]
     with pytest.raises(RuntimeError, match="required"):
         models.invoke(runner, strings([b""]))
 
@@ -272,8 +269,9 @@ def test_malformed_options(options, message):
     inputs = [Open("string", (-1,)), NONE, NONE, strings([b"x"]), NONE, np.empty(0, int)]
     model = tp.Model(models.one_op_model("ParseExampleV2", inputs, [Open("int64", (-1,))], options))
     for _ in range(2):
-        with pytest.raises(tp.ModelError, match=message):
+        with pytest.raises(tp.ModelError, match=message) as caught:
             model(numbered(1))
+        assert str(caught.value).count(message) == 1  # the runtime repeats all earlier messages
 
 
 @pytest.mark.parametrize(

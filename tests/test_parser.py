@@ -243,7 +243,8 @@ def test_parsing_imports_no_runtime_and_no_tensorflow():
     code = """
         import sys, tflite_parse as tp
         tp.parse_example([b""], {"x": tp.VarLenFeature("int64")})
-        print([m for m in ("ai_edge_litert", "tensorflow", "flatbuffers", "pyarrow") if m in sys.modules])
+        heavy = "ai_edge_litert", "tensorflow", "flatbuffers", "pyarrow"
+        print([name for name in heavy if name in sys.modules])
         tp.Model(tp.build_model({"x": tp.VarLenFeature("int64")}))([b""])
         print("tensorflow" in sys.modules)
     """

@@ -4,7 +4,7 @@ import importlib.util
 import pickle
 
 import pytest
-from support import DATA, ROOT, run_python
+from support import DATA, ROOT, local_ray, run_python
 
 import tflite_parse as tp
 
@@ -60,7 +60,8 @@ if __name__ == "__main__":
             work(*arguments)
     (busy := threading.Thread(target=keep_busy)).start()
     for _ in range(3):
-        child = multiprocessing.get_context(sys.argv[1]).Process(target=work, args=arguments, daemon=True)
+        context = multiprocessing.get_context(sys.argv[1])
+        child = context.Process(target=work, args=arguments, daemon=True)
         child.start()
         child.join(60)
         print(child.exitcode)
@@ -82,13 +83,15 @@ def test_a_data_loader_with_two_workers_sees_each_record_once(tmp_path):
         from torch_loader import Examples
         dataset = Examples(sys.argv[2], {"x": tp.FixedLenFeature([], "int64")}, 8)
         for context in ("fork", "spawn"):
-            loader = torch.utils.data.DataLoader(dataset, None, num_workers=2, multiprocessing_context=context)
+            workers = {"num_workers": 2, "multiprocessing_context": context}
+            loader = torch.utils.data.DataLoader(dataset, None, **workers)
             print(sorted(torch.cat([batch["x"] for batch in loader]).tolist()) == list(range(101)))
     """
     assert run_python(code, ROOT / "examples", tmp_path / "file").split() == ["True", "True"]
 
 
 @needs("ray")
+@pytest.mark.skipif(not local_ray.can_isolate(), reason="Ray needs a network namespace")
 def test_ray_reads_shards_and_runs_a_model_on_two_workers(tmp_path):
     for shard in range(4):
         contents = (
@@ -116,7 +119,9 @@ def test_ray_reads_shards_and_runs_a_model_on_two_workers(tmp_path):
             batch_size=16, compute=ray.data.ActorPoolStrategy(size=2),
         ).take_all()
         assert sorted(row["record"] for row in rows) == sorted(tp.read_records(sys.argv[1]))
-        assert [row["fare"] for row in rows] == model([row["record"] for row in rows])["fare"].tolist()
+        expected = model([row["record"] for row in rows])["fare"]
+        assert [row["fare"] for row in rows] == expected.tolist()
         print("rows:", len(rows))
     """
-    assert "rows: 200" in run_python(code, tmp_path / "trips@4.gz", ROOT / "examples/fares.tflite")
+    arguments = tmp_path / "trips@4.gz", ROOT / "examples/fares.tflite"
+    assert "rows: 200" in run_python(code, *arguments, launcher=local_ray.ISOLATED)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tflite_parse._native.kernels import as_tensor
-from tflite_parse._native.litert import read_tensors, take_kernel_failure, write_input
+from tflite_parse._native.litert import forget_failure, read_tensors, take_failure, write_input
 from tflite_parse._values import Array
 from tflite_parse.errors import ParseError, printable
 from tflite_parse.model_file import ModelFile, Signature
@@ -49,7 +49,7 @@ class Session:
         )
         self._shapes: dict[int, tuple[int, ...]] = {}  # that the tensors are allocated for
         self.delegate = resolver.load_delegate()
-        take_kernel_failure()
+        forget_failure()
         try:
             self._interpreter = _runtime().Interpreter(
                 model_content=file.content,
@@ -61,6 +61,7 @@ class Session:
         # The public signature runner prepares the whole graph again on every call.
         self._wrapper = self._interpreter._interpreter
         self._context = self._find_context()
+        self.delegate.capture_reports()
 
     def _find_context(self) -> int:
         subgraphs, index = self._file.subgraphs, self._signature.subgraph
@@ -73,15 +74,15 @@ class Session:
     def _fail(self, error: Exception) -> NoReturn:
         """Raises a kernel's own exception in place of LiteRT's report of it."""
         self._shapes = {}
-        cause = take_kernel_failure()
+        cause, reports = take_failure()
         if cause is None:
-            cause = self._file.error(printable(" ".join(str(error).split())))
+            cause = self._file.error(printable(" ".join((reports or str(error)).split())))
         try:
             raise cause from cause.__cause__
         finally:
             del cause  # or the exception and this frame would keep each other alive
 
-    def allocate(self, shapes: dict[int, tuple[int, ...]]) -> None:
+    def _allocate(self, shapes: dict[int, tuple[int, ...]]) -> None:
         subgraph = self._signature.subgraph
         try:
             for index, shape in shapes.items():
@@ -105,9 +106,9 @@ class Session:
         if given or len(self._signature.inputs) > 1:
             others = self._read_inputs(given)
             shapes |= {index: value.shape for index, value in others.items()}
-        take_kernel_failure()  # of some other interpreter
+        forget_failure()
         if shapes != self._shapes:
-            self.allocate(shapes)
+            self._allocate(shapes)
         try:
             write_input(self._context, self._record_input, records)
             for index, value in others.items():

@@ -100,8 +100,8 @@ def _ragged(base: Spec, feature: Any) -> Spec:
 def _indexed(base: Spec, feature: Any) -> Spec:
     keys = [feature.index_key] if isinstance(feature.index_key, str | bytes) else feature.index_key
     index_keys, shape = tuple(map(encode_text, keys)), _shape(feature.size)
-    if len(index_keys) != len(shape):
-        raise ValueError(f"expected a size for each of {len(index_keys)} index keys")
+    if not index_keys or len(index_keys) != len(shape):
+        raise ValueError("expected one or more index keys, and a size for each")
     return base._replace(
         layout=Layout.INDEXED,
         key=encode_text(feature.value_key),

@@ -83,6 +83,9 @@ class SparseTensor(_ArrowColumn):
         self.dense_shape = dense_shape
         self.is_packed = is_packed
 
+    def __len__(self) -> int:
+        return self.shape[0]
+
     def __repr__(self) -> str:
         parts = (
             f"indices={self.indices!r}, values={self.values!r}, dense_shape={self.dense_shape!r}"

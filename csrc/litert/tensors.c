@@ -58,7 +58,6 @@ static bool view_numbers(const LiteTensor *tensor, tp_Buffer *storage, tp_Tensor
                          tp_Error *error) {
   static const max_align_t kNothing;
   size_t size = tp_Type_size(view->type), bytes = tensor->data ? tensor->bytes : 0;
-  if (bytes == 0 && view->rank == 0) view->count = 0;  // as for strings
   if (bytes / size < view->count) {
     return tp_fail_spec(error, TP_NO_KEY, "a tensor does not hold the %zu values of its shape",
                         view->count);

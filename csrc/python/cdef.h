@@ -77,5 +77,9 @@ LiteContext *tp_Delegate_context(const struct TfLiteDelegate *delegate, size_t i
 void tp_Delegate_set_timing(struct TfLiteDelegate *delegate, bool is_on);
 const tp_NodeTimes *tp_Delegate_next_times(const struct TfLiteDelegate *, const tp_NodeTimes *);
 
+void tp_py_capture_reports(const struct TfLiteDelegate *delegate);
+const char *tp_py_captured_reports(void);
+void tp_py_forget_failure(void);
+
 extern "Python" const struct TfLiteRegistration *find_python_kernel(const void *, const char *);
 extern "Python" bool run_python_kernel(tp_Node *node);

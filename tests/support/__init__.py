@@ -19,11 +19,11 @@ measures_memory = pytest.mark.skipif(
 )
 
 
-def run_python(code, *arguments):
+def run_python(code, *arguments, launcher=()):
     """Runs code in a process of its own, and returns what it prints."""
     paths = [str(ROOT / "tests"), *filter(None, [os.environ.get("PYTHONPATH")])]
     done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
+        [*launcher, sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
         capture_output=True,
         text=True,
         timeout=300,

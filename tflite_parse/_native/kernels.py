@@ -22,6 +22,7 @@ OpFunction: TypeAlias = Callable[[list[Array], dict[str, Any]], Sequence[Any]]
 _functions: weakref.WeakValueDictionary[int, PythonKernel] = weakref.WeakValueDictionary()
 _numbers = itertools.count(1)
 _failures = threading.local()
+_FROM_PYTHON = -2  # in place of a record, marks the error that stands for a thread's exception
 
 # A plain op's options store a type as the file format's int, so types are known only by name.
 _TYPE_ATTRIBUTE = re.compile(
@@ -140,7 +141,7 @@ def _run_for_c(node: Any) -> bool:
     except BaseException as error:
         _failures.exception = error
         text = printable(f"{type(error).__name__}: {error}").encode("ascii", "backslashreplace")
-        node.error = {"status": lib.TP_BAD_SPEC, "record": -1, "key": (ffi.NULL, 0)}
+        node.error = {"status": lib.TP_BAD_SPEC, "record": _FROM_PYTHON, "key": (ffi.NULL, 0)}
         node.error.detail = text[: len(node.error.detail) - 1]
         return False
     return True
@@ -149,7 +150,7 @@ def _run_for_c(node: Any) -> bool:
 ffi.def_extern(name="run_python_kernel")(_run_for_c)
 
 
-def take_python_failure() -> BaseException | None:
-    """What a Python kernel last raised on this thread; LiteRT passes on only its text."""
+def take_python_failure(error: Any) -> BaseException | None:
+    """What a Python kernel raised, if it caused this error; LiteRT passes on only its text."""
     exception: BaseException | None = vars(_failures).pop("exception", None)
-    return exception
+    return exception if error.status and error.record == _FROM_PYTHON else None

@@ -18,6 +18,9 @@ write_input: Callable[[int, int, Any], None] = builtins.write_input
 # (context, tensors) -> copies of them
 read_tensors: Callable[[int, tuple[int, ...]], list[Array]] = builtins.read_tensors
 
+# Clears what `take_failure` would give on this thread.
+forget_failure: Callable[[], None] = lib.tp_py_forget_failure
+
 _delegates: weakref.WeakValueDictionary[int, Delegate] = weakref.WeakValueDictionary()
 # An interpreter is built on the thread that ran its registerers, straight after them.
 _building = threading.local()
@@ -51,6 +54,10 @@ class Delegate:
         """The address of the index-th delegated subgraph, if it has at least that many tensors."""
         context = lib.tp_Delegate_context(self._pointer, index)
         return address_of(context) if context and context.tensors_size >= tensor_count else None
+
+    def capture_reports(self) -> None:
+        """Sends the error messages of the interpreter that has this delegate to take_failure."""
+        lib.tp_py_capture_reports(self._pointer)
 
     def set_timing(self, is_on: bool) -> None:
         lib.tp_Delegate_set_timing(self._pointer, is_on)
@@ -91,10 +98,10 @@ ffi.def_extern(name="find_python_kernel")(_find_kernel)
 lib.tp_set_kernel_finder(lib.find_python_kernel)
 
 
-def take_kernel_failure() -> BaseException | None:
-    """The exception behind this thread's last failure in one of our kernels, if there was one."""
-    error, exception = lib.tp_last_kernel_error(), take_python_failure()
-    if exception is None and error.status in (lib.TP_BAD_RECORD, lib.TP_NO_MEMORY):
+def take_failure() -> tuple[BaseException | None, str]:
+    """Since `forget_failure`: the exception behind a failure in our kernels, and the reports."""
+    error = lib.tp_last_kernel_error()
+    exception = take_python_failure(error)
+    if error.status in (lib.TP_BAD_RECORD, lib.TP_NO_MEMORY):
         exception = to_exception(error)
-    error.status = lib.TP_OK
-    return exception
+    return exception, decode_text(ffi.string(lib.tp_py_captured_reports()))

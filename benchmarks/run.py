@@ -1,0 +1,154 @@
+"""Runs the benchmarks, each section in a process of its own, and prints Markdown tables.
+
+python benchmarks/run.py [SECTION...] [--files RECORDS...] [--chart FILE.svg]
+"""
+
+import argparse
+import importlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import workloads
+from timing import geometric_mean
+from workloads import COMPOSITES, COPIES, MAIN, OTHERS
+
+# So that neither side pays for fresh pages.
+RAISED_THRESHOLDS = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+
+
+class Section(NamedTuple):
+    title: str
+    rival: str
+    function: str  # that yields a name, our microseconds and the rival's
+    arguments: tuple = ()
+    threads: int | None = 1  # TensorFlow's; 0 is all cores, and None leaves it unloaded
+    is_overhead: bool = False  # whether the ratio is ours over the rival's
+    environment: dict = RAISED_THRESHOLDS
+
+
+TF = "TensorFlow"
+SECTIONS = {
+    "parser": Section("Parser, batch 1,024", TF, "parsing.parser", (MAIN, 1024)),
+    "op": Section("The op's invoke, batch 1,024", "Bare kernel", "parsing.op", (MAIN, 1024)),
+    "threads": Section(
+        "Parser, batch 4,096, two threads", TF, "parsing.parser", (MAIN, 4096, 2), 2
+    ),
+    "batch32": Section("Parser, batch 32", TF, "parsing.parser", (MAIN, 32)),
+    "batch1": Section("Parser, batch 1", TF, "parsing.parser", (MAIN, 1)),
+    "allocator": Section(
+        "Parser, batch 1,024, default allocator", TF, "parsing.parser", (MAIN, 1024), environment={}
+    ),
+    **{
+        variant: Section(
+            f"Parser, batch 1,024, {variant} code",
+            TF,
+            "parsing.parser",
+            (MAIN, 1024),
+            environment=RAISED_THRESHOLDS | {"TFLITE_PARSE_CPU": variant},
+        )
+        for variant in ("avx2", "portable")
+    },
+    "others": Section(
+        "Other workloads, batch 1,024", TF, "parsing.parser", (OTHERS + COPIES, 1024)
+    ),
+    "composites": Section(
+        "Sequences, partitions and SparseFeature", TF, "parsing.parser", (COMPOSITES, 1024)
+    ),
+    "real": Section("Real files", TF, "parsing.real_files"),
+    "copies": Section(
+        "Beside a copy of the input", "memcpy", "parsing.copies", (1024,), is_overhead=True
+    ),
+    "functions": Section(
+        "The functions, batch 1", "Parser", "parsing.functions", (False,), is_overhead=True
+    ),
+    "eager": Section("The functions, batch 1", "Eager TensorFlow", "parsing.functions", (True,)),
+    "scaling": Section("Ten times the job", "The smaller job", "parsing.scaling", is_overhead=True),
+    "model": Section("A feature-column model", TF, "models.beside_tensorflow"),
+    "overhead": Section("Model", "Bare invoke", "models.beside_the_bare_invoke", is_overhead=True),
+    "cli": Section("tflite-parse run", "Bare invokes", "models.command_line", is_overhead=True),
+    "plain": Section("read_batches, plain files", "tf.data", "files.read_batches", ("",), 0),
+    "gzip": Section("read_batches, gzip files", "tf.data", "files.read_batches", ("GZIP",), 0),
+    "ray": Section("Ray Data", "read_tfrecords", "ray_data.read", threads=None),
+}
+
+
+def measure(section, files):
+    if section.threads is not None:
+        importlib.import_module("rivals").use_threads(section.threads)
+    module, function = section.function.split(".")
+    arguments = (files,) if function == "real_files" else section.arguments
+    return list(getattr(importlib.import_module(module), function)(*arguments))
+
+
+def measure_apart(name, files):
+    command = [sys.executable, __file__, name, "--here", "--files", *files]
+    if name == "ray":
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        command = importlib.import_module("support.local_ray").ISOLATED + command
+    done = subprocess.run(
+        command, env=os.environ | SECTIONS[name].environment, capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def print_table(section, variant, rows):
+    ratios = [ours / theirs if section.is_overhead else theirs / ours for _, ours, theirs in rows]
+    print(f"\n### {section.title} ({variant})\n")
+    print(
+        f"| | Ours (µs) | {section.rival} (µs) | {'Cost' if section.is_overhead else 'Speed-up'} |"
+    )
+    print("|---|--:|--:|--:|")
+    for (name, ours, theirs), ratio in zip(rows, ratios, strict=True):
+        times = " | ".join(f"{time:,.{int(time < 100)}f}" for time in (ours, theirs))
+        print(f"| {name} | {times} | {ratio:.1f}x |")
+    if len(rows) == len(workloads.MAIN):
+        print(f"| **geometric mean** | | | **{geometric_mean(ratios):.1f}x** |", flush=True)
+
+
+def draw_chart(results, path):
+    import matplotlib.pyplot as plt
+
+    plt.rcParams["svg.fonttype"] = "none"
+    shown = [name for name in ("parser", "op", "threads", "batch32", "batch1") if name in results]
+    figure, axes = plt.subplots(figsize=(9, 3.6), layout="constrained")
+    for index, name in enumerate(shown):
+        ratios = [theirs / ours for _, ours, theirs in results[name]]
+        places = [at + (index + 0.5) * 0.85 / len(shown) - 0.425 for at in range(len(ratios))]
+        bars = axes.bar(places, ratios, 0.85 / len(shown), label=SECTIONS[name].title)
+        axes.bar_label(bars, fmt="%.0f", fontsize=8)
+    axes.set_xticks(range(len(MAIN)), [kind.__name__ for kind in MAIN])
+    axes.set_ylabel("Times as fast as TensorFlow")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--files", nargs="*", type=Path, default=[], help="for the section 'real'")
+    parser.add_argument("--chart", type=Path)
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.sections) - SECTIONS.keys():
+        parser.error(f"there is no section {min(unknown)}")
+    if options.here:
+        rows = measure(SECTIONS[options.sections[0]], options.files)
+        print(json.dumps([importlib.import_module("tflite_parse").cpu_variant(), rows]))
+        return
+    results = {}
+    for name in options.sections or [name for name in SECTIONS if name != "real" or options.files]:
+        variant, results[name] = measure_apart(name, options.files)
+        print_table(SECTIONS[name], variant, results[name])
+    if options.chart:
+        draw_chart(results, options.chart)
+
+
+if __name__ == "__main__":
+    main()
