@@ -103,7 +103,7 @@ def test_both_routes_in_a_process_that_never_imports_the_package(host):
             records = np.array([bytes.fromhex(record)], object)
             outputs = runner.get_signature_runner()(inputs=records)
             print({name: output.tolist() for name, output in sorted(outputs.items())})
-        assert not [name for name in sys.modules if "tflite_parse" in name]
+        assert not {"tflite_parse", "_tflite_parse"} & sys.modules.keys()
     """
     model = DATA / "models/estimator_wide_deep/flex.tflite"
     record = next(tp.read_records(model.with_name("records.tfrecord")))

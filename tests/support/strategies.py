@@ -114,7 +114,7 @@ def jobs(draw, sequences=None, ragged=True, sizes=(0, 4)):
 
     def content(group, extras):
         values = {key: draw(strategy) for key, (_, strategy) in group.items()}
-        unwanted = {key + "?": value for key, value in draw(extras).items()}
+        unwanted = {f"{key}?{value.dtype}": value for key, value in draw(extras).items()}
         return unwanted | {key: value for key, value in values.items() if value is not None}
 
     extras = st.dictionaries(_KEYS, st.sampled_from(DTYPES).flatmap(_lists), max_size=1)

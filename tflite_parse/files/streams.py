@@ -83,7 +83,7 @@ class _Inflated:
             source = self._pending or self._file.read(_COMPRESSED_READ_BYTES)
             try:
                 data = self._member.decompress(source, min(len(buffer), _MOST_INFLATED_BYTES))
-            except igzip_lib.IsalError as error:
+            except igzip_lib.IsalError as error:  # type: ignore[misc]  # its stub is wrong
                 raise StreamError(f"the {self._wrapper} data is corrupt: {error}") from None
             if self._member.eof:
                 self._pending, self._member = self._member.unused_data, None
