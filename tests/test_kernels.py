@@ -241,7 +241,9 @@ def test_as_string(tf, data, dtype, setup):
     is_real = "float" in dtype or "complex" in dtype
     elements = st.text("abc", max_size=5).map(str.encode) if dtype == "string" else None
     arguments = {
-        "input": data.draw(arrays(dtype if elements is None else object, SHAPES, elements=elements)),
+        "input": data.draw(
+            arrays(dtype if elements is None else object, SHAPES, elements=elements)
+        ),
         "precision": data.draw(
             st.integers(-1, 20) if is_real or data.draw(SOMETIMES) else st.just(-1)
         ),

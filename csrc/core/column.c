@@ -9,7 +9,7 @@ TP_INLINE size_t size_of(tp_Type type) {
 
 TP_INLINE tp_Target target_in(const tp_Part *part, size_t record, void *out, size_t room) {
   tp_Wire bytes = tp_Wire_over(part->records[record]);
-  return (tp_Target){part->cpu->decode_varints, bytes.end, out, room};
+  return (tp_Target){part->cpu->varints->decode, bytes.end, out, room};
 }
 
 static bool check_values(tp_Part *part, const tp_Column *column, size_t row, tp_Values values) {
@@ -45,17 +45,19 @@ static TP_NOINLINE bool fix_any(tp_Part *part, const tp_Column *column, size_t r
   return true;
 }
 
-TP_INLINE void decode_fixed(tp_Part *part, const tp_Column *column, tp_Tile tile, tp_Type type,
-                            bool is_scalar) {
+TP_INLINE void decode_fixed(tp_Part *part, const tp_Column *column, const tp_Tile *tile,
+                            tp_Type type, bool is_scalar) {
   const size_t width = is_scalar ? 1 : column->width, stride = part->plan->column_count;
   const size_t row_bytes = width * size_of(type);
   const void *defaults = column->is_required ? NULL : column->defaults;
   uint8_t *out = (uint8_t *)part->outputs[column->output].data;
-  out += (part->first + tile.begin) * row_bytes;
-  for (size_t i = tile.begin, at = 0; i < tile.end; i++, at += stride, out += row_bytes) {
-    tp_Slot slot = tile.slots[at];
+  out += (part->first + tile->begin) * row_bytes;
+  const tp_Slot *slots = tile->slots;
+  for (size_t i = tile->begin, end = tile->end; i < end; i++, slots += stride, out += row_bytes) {
+    tp_Slot slot = *slots;
     if (is_scalar) {
       if (TP_LIKELY(tp_decode_scalar(slot, type, out))) continue;
+      if (tp_decode_unpacked_scalar(slot, type, out)) continue;
     } else {
       // The rows after this one are free to overrun, as they are written later.
       tp_Target target = target_in(part, i, out, (part->count - i) * width);
@@ -96,7 +98,8 @@ TP_INLINE bool stage_row(tp_Part *part, const tp_Column *column, size_t record, 
   if (slot.size) {
     tp_Target target = target_in(part, record, (uint8_t *)values->data + staged * size_of(type),
                                  values->capacity - staged);
-    size_t count = tp_decode_list(slot, type, &target);
+    // Numbers come here only in long lists, or from a tile that is not all canonical.
+    size_t count = type == TP_STRING ? tp_decode_strings(slot, &target) : TP_DECLINED;
     if (TP_UNLIKELY(count == TP_DECLINED)) {
       if ((count = stage_any(part, column, record, row, slot)) == TP_DECLINED) return false;
     }
@@ -123,12 +126,14 @@ TP_INLINE bool stage_steps(tp_Part *part, const tp_Column *column, size_t record
   return true;
 }
 
-TP_INLINE void decode_staged(tp_Part *part, const tp_Column *column, tp_Tile tile, tp_Type type,
-                             bool in_list) {
+TP_INLINE void decode_staged(tp_Part *part, const tp_Column *column, const tp_Tile *tile,
+                             tp_Type type, bool in_list) {
   const size_t stride = part->plan->column_count;
-  for (size_t i = tile.begin, at = 0; i < tile.end; i++, at += stride) {
-    if (!(in_list ? stage_steps(part, column, i, tile.slots[at], type)
-                  : stage_row(part, column, i, tile.slots[at], type))) {
+  if (type != TP_STRING && tp_Part_stage_joined(part, column, tile)) return;
+  const tp_Slot *slots = tile->slots;
+  for (size_t i = tile->begin, end = tile->end; i < end; i++, slots += stride) {
+    if (!(in_list ? stage_steps(part, column, i, *slots, type)
+                  : stage_row(part, column, i, *slots, type))) {
       return;
     }
   }
@@ -136,11 +141,11 @@ TP_INLINE void decode_staged(tp_Part *part, const tp_Column *column, tp_Tile til
 
 // ---- One function for each kind of column and type ---------------------------------------------
 
-typedef void Decoder(tp_Part *part, const tp_Column *column, tp_Tile tile);
+typedef void Decoder(tp_Part *part, const tp_Column *column, const tp_Tile *tile);
 
-#define DEFINE_DECODER(name, loop, type, flag)                             \
-  static void name(tp_Part *part, const tp_Column *column, tp_Tile tile) { \
-    loop(part, column, tile, type, flag);                                  \
+#define DEFINE_DECODER(name, loop, type, flag)                                    \
+  static void name(tp_Part *part, const tp_Column *column, const tp_Tile *tile) { \
+    loop(part, column, tile, type, flag);                                         \
   }
 #define DEFINE_DECODERS(kind, loop, flag)                                            \
   DEFINE_DECODER(decode_##kind##_float32, loop, TP_FLOAT32, flag)                    \
@@ -155,7 +160,7 @@ DEFINE_DECODERS(vector, decode_fixed, false)
 DEFINE_DECODERS(variable, decode_staged, false)
 DEFINE_DECODERS(steps, decode_staged, true)
 
-void tp_Part_decode_column(tp_Part *part, const tp_Column *column, tp_Tile tile) {
+void tp_Part_decode_column(tp_Part *part, const tp_Column *column, const tp_Tile *tile) {
   Decoder *const *decoders = column->in_list ? steps_decoders : variable_decoders;
   if (column->is_fixed) decoders = column->width == 1 ? scalar_decoders : vector_decoders;
   decoders[column->type](part, column, tile);

@@ -32,13 +32,13 @@ static bool has_crc(void) {
 
 static const tp_Cpu kVariants[] = {
 #if defined(__x86_64__)
-    {"avx512", has_avx512, tp_decode_varints_avx512, tp_crc32c_hardware},
-    {"avx2", has_avx2, tp_decode_varints_avx2, tp_crc32c_hardware},
+    {"avx512", has_avx512, &tp_varints_avx512, tp_crc32c_hardware},
+    {"avx2", has_avx2, &tp_varints_avx2, tp_crc32c_hardware},
 #elif defined(__aarch64__)
-    {"neon-crc", has_crc, tp_decode_varints_neon, tp_crc32c_hardware},
-    {"neon", always, tp_decode_varints_neon, tp_crc32c_portable},
+    {"neon-crc", has_crc, &tp_varints_neon, tp_crc32c_hardware},
+    {"neon", always, &tp_varints_neon, tp_crc32c_portable},
 #endif
-    {"portable", always, tp_decode_varints_portable, tp_crc32c_portable},
+    {"portable", always, &tp_varints_portable, tp_crc32c_portable},
 };
 
 static _Atomic(const tp_Cpu *) selected;

@@ -20,19 +20,19 @@ tp_Damage tp_read_entry(tp_Span bytes, tp_Entry *entry) {
   return INTACT;
 }
 
-TP_INLINE void fill_slot(tp_MapIndex index, size_t number, tp_Slot value) {
-  if (number != TP_UNKNOWN_KEY) index.slots[number - 1] = value;
+TP_INLINE void fill_slot(tp_Slot *slots, size_t number, tp_Slot value) {
+  if (number != TP_UNKNOWN_KEY) slots[number - 1] = value;
 }
 
 // The general path for one field of a map. Without a fault, `at` is the next field.
-static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, tp_MapIndex index) {
+static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, const tp_MapIndex *index) {
   tp_Field field;
   tp_Fault fault = tp_Wire_field(&wire, &field);
   if (!fault && field.tag == TP_TAG_ENTRY) {
     tp_Entry entry;
     tp_Damage damage = tp_read_entry(field.bytes, &entry);
     if (damage.fault) return damage;
-    fill_slot(index, tp_KeyTable_find(index.keys, entry.key), entry.value);
+    fill_slot(index->slots, tp_KeyTable_find(index->keys, entry.key), entry.value);
   }
   return (tp_Damage){fault, wire.at};
 }
@@ -43,21 +43,24 @@ static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, tp_MapIndex index) {
 typedef struct {
   const uint8_t *stop;
   const uint8_t *end;
-  tp_MapIndex index;
+  const tp_KeyTable *keys;
+  tp_Slot *slots;
 } Map;
 
 // Takes a run of entries of under 128 bytes, and returns where it ends.
 TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t words) {
-  const tp_KeyTable *keys = map.index.keys;
-  while (at < map.stop && (tp_load32(at) & 0x80ff80ff) == (TP_TAG_ENTRY | TP_TAG_KEY << 16)) {
+  while (TP_LIKELY(at < map.stop)) {
+    if (TP_UNLIKELY((tp_load32(at) & 0x80ff80ff) != (TP_TAG_ENTRY | TP_TAG_KEY << 16))) break;
     size_t size = at[1], key_size = at[3], value_size = size - key_size - 4;
-    if (TP_UNLIKELY((uintptr_t)at + 2 + size > (uintptr_t)map.end || value_size >= size ||
-                    tp_load16(at + 4 + key_size) != (TP_TAG_VALUE | value_size << 8))) {
+    uintptr_t next = (uintptr_t)at + 2 + size;
+    if (TP_UNLIKELY(next > (uintptr_t)map.end) || TP_UNLIKELY(value_size >= size) ||
+        TP_UNLIKELY(tp_load16(at + 4 + key_size) != TP_TAG_VALUE + (value_size << 8))) {
       break;
     }
-    size_t number = tp_KeyTable_find_prefixed(keys, at + 3, key_size, words);
-    fill_slot(map.index, number, (tp_Slot){at + 6 + key_size, value_size});
-    at += 2 + size;
+    size_t number = tp_KeyTable_find_prefixed(map.keys, at + 3, key_size, words);
+    if (TP_UNLIKELY(number == TP_COLLIDING_KEY)) break;
+    fill_slot(map.slots, number, (tp_Slot){(const uint8_t *)next - value_size, value_size});
+    at = (const uint8_t *)next;
   }
   return at;
 }
@@ -72,8 +75,9 @@ TP_INLINE const uint8_t *index_long_entry(const uint8_t *at, Map map, size_t wor
   if (!tp_Wire_short_field(&rest, &value) || value.tag != TP_TAG_VALUE || !tp_Wire_done(&rest)) {
     return at;
   }
-  size_t number = tp_KeyTable_find_prefixed(map.index.keys, at + 4, key_size, words);
-  fill_slot(map.index, number, value.bytes);
+  size_t number = tp_KeyTable_find_prefixed(map.keys, at + 4, key_size, words);
+  if (TP_UNLIKELY(number == TP_COLLIDING_KEY)) return at;
+  fill_slot(map.slots, number, value.bytes);
   return rest.end;
 }
 
@@ -98,12 +102,14 @@ typedef const uint8_t *FastPath(const uint8_t *at, const Map *map);
 FOR_EACH_WIDTH(DEFINE_FAST_PATH)
 static FastPath *const kFastPaths[] = {FOR_EACH_WIDTH(NAME_FAST_PATH)};
 
-static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, tp_MapIndex index) {
-  size_t lookahead = TP_MAX(8, 4 + 8 * index.keys->words);
+static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, const tp_MapIndex *index) {
+  const uint8_t *at = bytes.data;
+  if (index->order) at = tp_KeyOrder_follow(index->order, bytes, index->slots);
+  size_t lookahead = TP_MAX(8, 4 + 8 * index->keys->words);
   size_t readable = (size_t)(record_end - bytes.data);
   size_t starts = readable < lookahead ? 0 : TP_MIN(bytes.size, readable - lookahead + 1);
-  Map map = {bytes.data + starts, bytes.data + bytes.size, index};
-  for (const uint8_t *at = bytes.data; (at = kFastPaths[index.keys->words](at, &map)) < map.end;) {
+  Map map = {bytes.data + starts, bytes.data + bytes.size, index->keys, index->slots};
+  while (at < map.end && (at = kFastPaths[index->keys->words](at, &map)) < map.end) {
     tp_Damage next = index_any_field((tp_Wire){at, map.end}, index);
     if (next.fault) return next;
     at = next.at;
@@ -111,13 +117,13 @@ static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, tp_MapIndex
   return INTACT;
 }
 
-tp_Damage tp_index_record(tp_Span record, tp_MapIndex features, tp_MapIndex lists) {
+tp_Damage tp_index_record(tp_Span record, const tp_MapIndex *features, const tp_MapIndex *lists) {
   for (tp_Wire wire = tp_Wire_over(record); !tp_Wire_done(&wire);) {
     tp_Field field;
     tp_Fault fault = tp_Wire_field(&wire, &field);
     if (fault) return (tp_Damage){fault, wire.at};
-    if (field.tag == TP_TAG_FEATURES || (field.tag == TP_TAG_FEATURE_LISTS && lists.keys)) {
-      tp_MapIndex index = field.tag == TP_TAG_FEATURES ? features : lists;
+    if (field.tag == TP_TAG_FEATURES || (field.tag == TP_TAG_FEATURE_LISTS && lists->keys)) {
+      const tp_MapIndex *index = field.tag == TP_TAG_FEATURES ? features : lists;
       tp_Damage damage = index_map(field.bytes, wire.end, index);
       if (damage.fault) return damage;
     }

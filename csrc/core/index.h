@@ -3,7 +3,7 @@
 #define TP_CORE_INDEX_H
 
 #include "core/example.h"
-#include "core/key_table.h"
+#include "core/key_order.h"
 
 typedef struct {
   tp_Fault fault;
@@ -15,10 +15,12 @@ typedef struct {
 typedef struct {
   const tp_KeyTable *keys;
   tp_Slot *slots;
+  const tp_Guess *order;  // or NULL
 } tp_MapIndex;
 
-// Fills the slots of the keys that `record` has. Feature lists are skipped if `lists.keys` is NULL.
-tp_Damage tp_index_record(tp_Span record, tp_MapIndex features, tp_MapIndex lists);
+// Fills the slots of the keys that `record` has. Feature lists are skipped if `lists->keys` is
+// NULL.
+tp_Damage tp_index_record(tp_Span record, const tp_MapIndex *features, const tp_MapIndex *lists);
 
 typedef struct {
   tp_Span key;

@@ -2,16 +2,20 @@
 // record, and sorted stably within each.
 #include "core/outputs.h"
 
-#define INSERTION_SORT_LIMIT 24
+#define SHORT_RUN 64
 
 // Each index of the value staged at a position is at that position in its own column.
 typedef struct {
   const int64_t *columns[TP_MAX_RANK];
   size_t count;
+  const int64_t *sizes;  // if their product fits an int32, or else NULL
 } Indices;
+
+typedef int32_t Lanes __attribute__((vector_size(16)));
 
 static Indices indices_of(const tp_Recipe *recipe, const tp_Part *part) {
   Indices indices = {.count = recipe->index_count};
+  if (tp_element_count(recipe->sizes, indices.count) <= INT32_MAX) indices.sizes = recipe->sizes;
   for (size_t i = 0; i < indices.count; i++) {
     indices.columns[i] = tp_Part_int64s(part, recipe->index_columns[i]);
   }
@@ -24,15 +28,46 @@ TP_INLINE bool precedes(const Indices *indices, uint64_t a, uint64_t b) {
   return indices->columns[i][a] < indices->columns[i][b];
 }
 
-// A merge sort. `spare` has room for half of `count`.
-static void sort_positions(const Indices *indices, uint64_t *order, size_t count, uint64_t *spare) {
-  if (count <= INSERTION_SORT_LIMIT) {
-    for (size_t i = 1; i < count; i++) {
-      uint64_t position = order[i];
-      size_t at = i;
-      for (; at > 0 && precedes(indices, position, order[at - 1]); at--) order[at] = order[at - 1];
-      order[at] = position;
+// Places each position by how many have smaller indices, which takes no branch that can go wrong.
+static void sort_by_rank(const Indices *indices, uint64_t *order, size_t count) {
+  _Alignas(Lanes) int32_t keys[SHORT_RUN + 8] = {0};
+  uint8_t ties[SHORT_RUN] = {0};
+  const uint64_t first = order[0];
+  for (size_t d = 0; d < indices->count; d++) {
+    const int64_t *column = indices->columns[d] + first;
+    int32_t size = (int32_t)indices->sizes[d];
+    for (size_t i = 0; i < count; i++) keys[i] = keys[i] * size + (int32_t)column[i];
+  }
+  for (size_t i = 0; i < count; i += 8) {
+    Lanes own[2], ranks[2] = {{0}, {0}};
+    memcpy(own, keys + i, sizeof own);
+    for (size_t j = 0; j < count; j++) {
+      ranks[0] -= own[0] > keys[j];
+      ranks[1] -= own[1] > keys[j];
     }
+    for (size_t lane = 0; lane < TP_MIN(8, count - i); lane++) {
+      int32_t rank = ranks[lane / 4][lane % 4];
+      order[rank + ties[rank]++] = first + i + lane;
+    }
+  }
+}
+
+static void sort_by_insertion(const Indices *indices, uint64_t *order, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    uint64_t position = order[i];
+    size_t at = i;
+    for (; at > 0 && precedes(indices, position, order[at - 1]); at--) order[at] = order[at - 1];
+    order[at] = position;
+  }
+}
+
+// A merge sort of consecutive positions. `spare` has room for half of `count`.
+static void sort_positions(const Indices *indices, uint64_t *order, size_t count, uint64_t *spare) {
+  size_t sorted = 1;
+  while (sorted < count && !precedes(indices, order[sorted], order[sorted - 1])) sorted++;
+  if (sorted >= count) return;
+  if (count <= (indices->sizes ? SHORT_RUN : SHORT_RUN / 4)) {
+    (indices->sizes ? sort_by_rank : sort_by_insertion)(indices, order, count);
     return;
   }
   size_t half = count / 2, left = 0, right = half;

@@ -11,20 +11,23 @@
 #define ONES_32 ONES_8, ONES_8, ONES_8, ONES_8
 const uint8_t tp_key_masks[128 + 8 * TP_MAX_KEY_WORDS] = {ONES_32, ONES_32, ONES_32, ONES_32};
 
-typedef struct {
-  uint64_t words[TP_MAX_KEY_WORDS];
-} KeyWords;
+// Up to eight bytes, and zeros above them.
+TP_INLINE uint64_t load_short(const uint8_t *at, size_t size) {
+  if (size >= 4) return tp_load32(at) | (uint64_t)tp_load32(at + size - 4) << 8 * (size - 4);
+  return size ? at[0] | at[size / 2] << size / 2 * 8 | at[size - 1] << 8 * (size - 1) : 0;
+}
 
-// The key must be shorter than the words.
-static KeyWords words_of(tp_Span key) {
-  KeyWords padded = {{key.size}};
-  tp_copy((uint8_t *)padded.words + 1, key.data, key.size);
-  return padded;
+TP_INLINE uint64_t word_of(tp_Span key, size_t index) {
+  if (index == 0) return key.size | load_short(key.data, TP_MIN(key.size, 7)) << 8;
+  size_t start = 8 * index - 1;
+  return start < key.size ? load_short(key.data + start, TP_MIN(key.size - start, 8)) : 0;
 }
 
 TP_INLINE uint64_t hash_of(const tp_KeyTable *table, tp_Span key) {
   if (table->words || key.size < 16) {
-    return tp_KeyTable_hash(table, words_of(key).words, table->words ? table->words : 2);
+    uint64_t hash = 0;
+    for (size_t i = 0; i <= key.size / 8; i++) hash += word_of(key, i) * table->seeds[i];
+    return hash;
   }
   // 16 bytes at a time, the last 16 overlapping those before.
   uint64_t hash = key.size;
@@ -84,8 +87,8 @@ bool tp_KeyTable_build(tp_KeyTable *table, const tp_Span *keys, size_t count, tp
   uint32_t *next = tp_Arena_allocate(arena, count + 1, sizeof *next);
   uint64_t *key_words = tp_Arena_allocate(arena, count + 1, words * sizeof *key_words);
   if (!buckets || !next || !key_words) return tp_fail_no_memory(error);
-  for (size_t i = 0; words && i < count; i++) {
-    memcpy(key_words + (i + 1) * words, words_of(keys[i]).words, words * sizeof *key_words);
+  for (size_t i = 0; i < count; i++) {
+    for (size_t j = 0; j < words; j++) key_words[(i + 1) * words + j] = word_of(keys[i], j);
   }
   *table = (tp_KeyTable){.words = words,
                          .shift = 64 - bits,

@@ -38,22 +38,23 @@ TP_INLINE uint64_t tp_KeyTable_hash(const tp_KeyTable *table, const uint64_t *ke
   return hash;
 }
 
+#define TP_COLLIDING_KEY SIZE_MAX  // only tp_KeyTable_find can tell
+
 // Finds the key of `size` < 128 bytes whose length byte is at `prefixed`. `words` must equal
 // table->words, and 8 * words bytes must be readable there, however short the key.
 TP_INLINE size_t tp_KeyTable_find_prefixed(const tp_KeyTable *table, const uint8_t *prefixed,
                                            size_t size, size_t words) {
   if (words == 0) return tp_KeyTable_find(table, (tp_Span){prefixed + 1, size});
-  uint64_t key[TP_MAX_KEY_WORDS];
+  uint64_t key[TP_MAX_KEY_WORDS], difference = 0;
   const uint8_t *masks = tp_key_masks + 127 - size;
   __asm__("" : "+r"(masks));  // or GCC redoes the subtraction for each word
-  for (size_t i = 0; i < words; i++)
+  for (size_t i = 0; i < words; i++) {
     key[i] = tp_load64(prefixed + 8 * i) & tp_load64(masks + 8 * i);
-  size_t number = table->buckets[tp_KeyTable_hash(table, key, words) >> table->shift];
-  for (; number != TP_UNKNOWN_KEY; number = table->next[number]) {
-    uint64_t difference = 0;
-    for (size_t i = 0; i < words; i++) difference |= table->key_words[number * words + i] ^ key[i];
-    if (TP_LIKELY(!difference)) break;
   }
+  uint32_t number = table->buckets[tp_KeyTable_hash(table, key, words) >> table->shift];
+  if (number == TP_UNKNOWN_KEY) return number;
+  for (size_t i = 0; i < words; i++) difference |= table->key_words[number * words + i] ^ key[i];
+  if (TP_UNLIKELY(difference)) return table->next[number] ? TP_COLLIDING_KEY : TP_UNKNOWN_KEY;
   return number;
 }
 

@@ -8,6 +8,9 @@
 #define TILE_RECORDS 32
 #define TILE_SLOTS 2048
 #define MIN_TILE_RECORDS 4
+// Learning the order of keys costs about as much as indexing a few records.
+#define MIN_ORDER_RECORDS 16
+#define TILES_PER_ORDER 8
 
 static void vfail(tp_Part *part, size_t record, tp_Span key, const char *format, va_list list) {
   part->count = record;
@@ -73,16 +76,16 @@ static bool start_column(tp_Part *part, const tp_Column *column) {
          (!column->in_list || tp_Part_start_splits(part, column->steps, part->count));
 }
 
-static void index_tile(tp_Part *part, size_t begin, size_t end) {
+static void index_tile(tp_Part *part, size_t begin, size_t end, const tp_Guess *order) {
   const tp_Plan *plan = part->plan;
   tp_Slot *slots = memset(part->slots.data, 0, (end - begin) * plan->column_count * sizeof *slots);
   const tp_KeyTable *list_keys = plan->message == TP_SEQUENCE_EXAMPLE ? &plan->list_keys : NULL;
   for (size_t i = begin; i < end; i++, slots += plan->column_count) {
-    if (i + 2 < part->count) __builtin_prefetch(part->records[i + 2].data);
+    if (i + 4 < part->count) __builtin_prefetch(part->records[i + 4].data);
     tp_Span record = part->records[i];
-    tp_MapIndex features = {&plan->feature_keys, slots};
-    tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count};
-    tp_Damage damage = tp_index_record(record, features, lists);
+    tp_MapIndex features = {&plan->feature_keys, slots, order};
+    tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count, NULL};
+    tp_Damage damage = tp_index_record(record, &features, &lists);
     if (TP_UNLIKELY(damage.fault)) {
       tp_Part_fail(part, i, tp_damaged_key(record, damage.at),
                    "the record is damaged at byte %td of %zu: %s", damage.at - record.data,
@@ -128,12 +131,17 @@ void tp_Part_scan(tp_Part *part) {
   for (size_t i = 0; plan->buffer_count && i < plan->column_count; i++) {
     if (!start_column(part, &plan->columns[i])) return;
   }
+  const tp_Guess *order = NULL;
   for (size_t begin = 0; begin < part->count; begin += tile_size) {
-    index_tile(part, begin, TP_MIN(begin + tile_size, part->count));
+    if (begin % (TILES_PER_ORDER * tile_size) == 0 && part->count - begin >= MIN_ORDER_RECORDS) {
+      order = tp_KeyOrder_learn(&part->order, &plan->feature_keys, part->records[begin],
+                                part->records[begin + 1]);
+    }
+    index_tile(part, begin, TP_MIN(begin + tile_size, part->count), order);
     for (size_t i = 0; i < plan->column_count && begin < part->count; i++) {
       tp_Tile tile = {begin, TP_MIN(begin + tile_size, part->count),
                       (tp_Slot *)part->slots.data + i};
-      tp_Part_decode_column(part, &plan->columns[i], tile);
+      tp_Part_decode_column(part, &plan->columns[i], &tile);
     }
   }
   if (plan->buffer_count) check_recipes(part);

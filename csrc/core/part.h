@@ -21,6 +21,8 @@ typedef struct {
   tp_Error error;
 
   tp_Buffer slots;
+  tp_Buffer order;
+  tp_Buffer joined;    // bytes of one column of a tile
   tp_Buffer *buffers;  // plan->buffer_count of them
 } tp_Part;
 
@@ -34,7 +36,9 @@ typedef struct {
 // Indexes, decodes and checks all of the part's records.
 void tp_Part_scan(tp_Part *part);
 
-void tp_Part_decode_column(tp_Part *part, const tp_Column *column, tp_Tile tile);
+void tp_Part_decode_column(tp_Part *part, const tp_Column *column, const tp_Tile *tile);
+// Stages a tile of numbers, unless any of it is not canonical.
+bool tp_Part_stage_joined(tp_Part *part, const tp_Column *column, const tp_Tile *tile);
 void tp_Part_check_partitions(tp_Part *part, const tp_Recipe *recipe);
 void tp_Part_check_indexed(tp_Part *part, const tp_Recipe *recipe);
 

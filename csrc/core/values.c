@@ -1,5 +1,9 @@
 #include "core/values.h"
 
+#define SHAPE(size) [size] = {TP_CONTINUATION_BITS >> 8 >> (64 - 8 * size), 64 - 8 * size}
+const tp_VarintShape tp_varint_shapes[9] = {SHAPE(1), SHAPE(2), SHAPE(3), SHAPE(4),
+                                            SHAPE(5), SHAPE(6), SHAPE(7), SHAPE(8)};
+
 // Adds one list message's values to `*count`, storing those that have room.
 typedef tp_Fault ListReader(tp_Wire wire, const tp_Target *target, size_t room, size_t *count);
 

@@ -23,52 +23,70 @@ typedef struct {
 // The general path. It stores values only of the kind `type`.
 tp_Values tp_decode_any(tp_Slot slot, tp_Type type, const tp_Target *target);
 
+// By the size of a varint that ends a word.
+typedef struct {
+  uint64_t continuation;  // its continuation bits, once it is shifted down
+  uint64_t unused_bits;
+} tp_VarintShape;
+extern __attribute__((visibility("hidden"))) const tp_VarintShape tp_varint_shapes[9];
+
 // The fast paths return TP_DECLINED, or false, for all but a canonical list of their own type that
 // fits the room. That includes an absent slot, and one in pieces.
 
-// A length of one or two bytes, read without a branch on which. A longer one gives a size that no
-// slot can match.
-TP_INLINE size_t tp_short_length(uint64_t word, size_t *bytes) {
-  size_t is_long = word >> 7 & 1, high = (size_t)(word >> 8) & 0xff & -is_long;
-  *bytes = 1 + is_long;
-  return ((size_t)word & 0x7f) | high << 7 | (high >> 7) << 29;
+// The four header bytes of a list whose only chunk has `size` < 126 bytes.
+TP_INLINE uint32_t tp_short_header(uint32_t list_tag, size_t size) {
+  return (list_tag | 2 << 8 | TP_TAG_CHUNK << 16) + (uint32_t)size * (1 << 8 | 1 << 24);
 }
 
-#define TP_SHORT_SLOT_LIMIT 16384
+// Whether `bytes` are exactly one field with that tag.
+TP_INLINE bool tp_unwrap(tp_Span bytes, uint32_t tag, tp_Span *inside) {
+  tp_Wire wire = tp_Wire_over(bytes);
+  return tp_Wire_item(&wire, (uint8_t)tag, inside) && tp_Wire_done(&wire);
+}
 
 // Finds the packed numbers in: list_tag length CHUNK length numbers. A list may also be empty.
-TP_INLINE bool tp_find_packed(tp_Slot slot, uint32_t list_tag, const uint8_t *record_end,
-                              tp_Span *packed) {
-  if (TP_UNLIKELY(slot.size < 5 || slot.size >= TP_SHORT_SLOT_LIMIT)) {
+TP_INLINE bool tp_find_packed(tp_Slot slot, uint32_t list_tag, tp_Span *packed) {
+  size_t size = slot.size - 4;
+  if (TP_LIKELY(size < 126)) {
+    *packed = (tp_Span){slot.data + 4, size};
+    return tp_load32(slot.data) == tp_short_header(list_tag, size);
+  }
+  if (slot.size < 4) {
     *packed = (tp_Span){slot.data, 0};
     return slot.size == 2 && tp_load16(slot.data) == list_tag;
   }
-  // Only six bytes matter. At the record's end, take them from a word that starts earlier: at
-  // least the entry's and the value's headers lie there.
-  size_t early = record_end - slot.data >= 8 ? 0 : 8 - (size_t)(record_end - slot.data);
-  uint64_t head = tp_load64(slot.data - early) >> 8 * early;
-  size_t outer_bytes, inner_bytes;
-  size_t outer = tp_short_length(head >> 8, &outer_bytes);
-  uint64_t chunk = head >> 8 * (1 + outer_bytes);
-  size_t inner = tp_short_length(chunk >> 8, &inner_bytes);
-  *packed = (tp_Span){slot.data + 2 + outer_bytes + inner_bytes, inner};
-  return (uint8_t)head == list_tag && (uint8_t)chunk == TP_TAG_CHUNK &&
-         1 + outer_bytes + outer == slot.size && 1 + inner_bytes + inner == outer;
+  return !(slot.size & TP_SLOT_IN_PIECES) && tp_unwrap(slot, list_tag, packed) &&
+         tp_unwrap(*packed, TP_TAG_CHUNK, packed);
+}
+
+#define TP_COPY_STEP 64
+
+// Copies in whole steps, so it may write TP_COPY_STEP bytes too many. That spares short lists a
+// branch on their size, and longer ones the wait for memcpy's string instruction.
+TP_INLINE void tp_copy_packed(uint8_t *to, tp_Span packed, const uint8_t *record_end) {
+  size_t done = 0, readable = (size_t)(record_end - packed.data);
+  do {
+    if (TP_UNLIKELY(done + TP_COPY_STEP > readable)) {
+      memcpy(to + done, packed.data + done, packed.size - done);
+      return;
+    }
+    memcpy(to + done, packed.data + done, TP_COPY_STEP);
+  } while ((done += TP_COPY_STEP) < packed.size);
 }
 
 TP_INLINE size_t tp_decode_int64s(tp_Slot slot, const tp_Target *target) {
   tp_Span packed;
-  if (!tp_find_packed(slot, TP_TAG_INT64_LIST, target->record_end, &packed)) return TP_DECLINED;
+  if (!tp_find_packed(slot, TP_TAG_INT64_LIST, &packed)) return TP_DECLINED;
   return target->decode_varints(packed, target->record_end, target->out, target->room);
 }
 
 TP_INLINE size_t tp_decode_floats(tp_Slot slot, const tp_Target *target) {
   tp_Span packed;
-  if (!tp_find_packed(slot, TP_TAG_FLOAT_LIST, target->record_end, &packed)) return TP_DECLINED;
+  if (!tp_find_packed(slot, TP_TAG_FLOAT_LIST, &packed)) return TP_DECLINED;
   size_t count = packed.size / 4;
   if (packed.size % 4 || count > target->room) return TP_DECLINED;
-  if (packed.size <= 32 && target->room >= 8 && target->record_end - packed.data >= 32) {
-    memcpy(target->out, packed.data, 32);
+  if (count + TP_COPY_STEP / 4 <= target->room) {
+    tp_copy_packed(target->out, packed, target->record_end);
   } else {
     tp_copy(target->out, packed.data, packed.size);
   }
@@ -76,18 +94,13 @@ TP_INLINE size_t tp_decode_floats(tp_Slot slot, const tp_Target *target) {
 }
 
 TP_INLINE size_t tp_decode_strings(tp_Slot slot, const tp_Target *target) {
-  if (slot.size == 0 || slot.size & TP_SLOT_IN_PIECES) return TP_DECLINED;
-  tp_Wire wire = tp_Wire_over(slot);
-  tp_Field field;
-  if (tp_Wire_field(&wire, &field) || field.tag != TP_TAG_BYTES_LIST || !tp_Wire_done(&wire)) {
+  tp_Span list, *out = target->out;
+  if (slot.size & TP_SLOT_IN_PIECES || !tp_unwrap(slot, TP_TAG_BYTES_LIST, &list)) {
     return TP_DECLINED;
   }
-  tp_Span *out = target->out;
   size_t count = 0, room = target->room;
-  for (wire = tp_Wire_over(field.bytes); !tp_Wire_done(&wire); out[count++] = field.bytes) {
-    if (count == room || tp_Wire_field(&wire, &field) || field.tag != TP_TAG_CHUNK) {
-      return TP_DECLINED;
-    }
+  for (tp_Wire wire = tp_Wire_over(list); !tp_Wire_done(&wire); count++) {
+    if (count == room || !tp_Wire_item(&wire, TP_TAG_CHUNK, &out[count])) return TP_DECLINED;
   }
   return count;
 }
@@ -97,34 +110,49 @@ TP_INLINE size_t tp_decode_list(tp_Slot slot, tp_Type type, const tp_Target *tar
   return type == TP_INT64 ? tp_decode_int64s(slot, target) : tp_decode_floats(slot, target);
 }
 
-// The four header bytes of a list whose only chunk has `size` < 126 bytes.
-TP_INLINE uint32_t tp_short_header(uint32_t list_tag, size_t size) {
-  return (list_tag | 2 << 8 | TP_TAG_CHUNK << 16) + (uint32_t)size * (1 << 8 | 1 << 24);
+// Reads the one varint that fills the `size` <= 10 bytes at `payload`, in a slot.
+TP_INLINE bool tp_decode_varint(const uint8_t *payload, size_t size, uint64_t *out) {
+  if (TP_LIKELY(size <= 8)) {
+    // Load the word that ends with the varint: more than seven bytes of headers precede it.
+    const tp_VarintShape *shape = &tp_varint_shapes[size];
+    uint64_t groups = (tp_load64(payload + size - 8) >> shape->unused_bits) ^ shape->continuation;
+    *out = tp_join_groups(groups);
+    return !(groups & TP_CONTINUATION_BITS);
+  }
+  uint64_t word = tp_load64(payload), ninth = payload[8], last = payload[size - 1];
+  *out = tp_join_groups(word & ~TP_CONTINUATION_BITS) | (ninth & (0x7f | last << 7)) << 56;
+  return !(~word & TP_CONTINUATION_BITS || ninth >> 7 != size - 9 || last >> 7);
+}
+
+// Reads the one value that fills a slot after `header_size` bytes. It may write `out` and then
+// fail.
+TP_INLINE bool tp_decode_lone_value(tp_Slot slot, size_t header_size, tp_Type type, void *out) {
+  tp_Span payload = {slot.data + header_size, slot.size - header_size};
+  if (type == TP_INT64) return tp_decode_varint(payload.data, payload.size, out);
+  if (type == TP_FLOAT32) memcpy(out, payload.data, 4);
+  if (type == TP_STRING) *(tp_Span *)out = payload;
+  return true;
+}
+
+TP_INLINE bool tp_fits_one_value(tp_Type type, size_t size) {
+  return type == TP_FLOAT32 ? size == 4 : type == TP_INT64 ? size - 1 < 10 : size < 126;
 }
 
 // A list of exactly one value, the commonest Feature of all.
 TP_INLINE bool tp_decode_scalar(tp_Slot slot, tp_Type type, void *out) {
   size_t size = slot.size - 4;
-  if (type == TP_FLOAT32 ? size != 4 : type == TP_INT64 ? size - 1 >= 10 : size >= 126)
-    return false;
-  if (tp_load32(slot.data) != tp_short_header(tp_list_tag(type), size)) return false;
-  const uint8_t *payload = slot.data + 4;
-  if (type == TP_FLOAT32) {
-    memcpy(out, payload, 4);
-  } else if (type == TP_STRING) {
-    *(tp_Span *)out = (tp_Span){payload, size};
-  } else if (TP_LIKELY(size <= 8)) {
-    // Load the word that ends with the varint: more than seven bytes of headers precede it.
-    size_t unused_bits = 64 - 8 * size;
-    uint64_t word = tp_load64(payload + size - 8) >> unused_bits;
-    if ((word & TP_CONTINUATION_BITS) != TP_CONTINUATION_BITS >> 8 >> unused_bits) return false;
-    *(uint64_t *)out = tp_join_groups(word);
-  } else {
-    uint64_t word = tp_load64(payload), ninth = payload[8], last = payload[size - 1];
-    if (~word & TP_CONTINUATION_BITS || ninth >> 7 != size - 9 || last >> 7) return false;
-    *(uint64_t *)out = tp_join_groups(word) | (ninth & (0x7f | last << 7)) << 56;
-  }
-  return true;
+  return TP_LIKELY(tp_fits_one_value(type, size)) &&
+         TP_LIKELY(tp_load32(slot.data) == tp_short_header(tp_list_tag(type), size)) &&
+         tp_decode_lone_value(slot, 4, type, out);
+}
+
+// The same as proto2 writers give it: list_tag length UNPACKED number.
+TP_INLINE bool tp_decode_unpacked_scalar(tp_Slot slot, tp_Type type, void *out) {
+  size_t size = slot.size - 3;
+  uint32_t tag = type == TP_INT64 ? TP_TAG_UNPACKED_INT64 : TP_TAG_UNPACKED_FLOAT;
+  return type != TP_STRING && tp_fits_one_value(type, size) &&
+         (tp_load32(slot.data) & 0xffffff) == (tp_list_tag(type) | (size + 1) << 8 | tag << 16) &&
+         tp_decode_lone_value(slot, 3, type, out);
 }
 
 #endif

@@ -6,18 +6,19 @@
 
 #define TP_CONTINUATION_BITS 0x8080808080808080u
 
-// Joins the 7-bit groups of a varint of up to eight bytes. Bytes past its end must be zero.
+// Joins the 7-bit groups of a varint of up to eight bytes. All other bits must be zero. Each step
+// moves the lower of two neighbours up against the higher, which takes fewer operations than down.
 TP_INLINE uint64_t tp_join_groups(uint64_t word) {
-  word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-  word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-  return (word & 0x0fffffff) | (word >> 32) << 28;
+  word += word & 0x00ff00ff00ff00ff;
+  word += 3 * (word & 0x0000ffff0000ffff);
+  return (word + 15 * (word & 0xffffffff)) >> 7;
 }
 
 // The value of the varint at `at`, where ten bytes must be readable. With `may_be_long` false it
 // must end within eight.
 TP_INLINE uint64_t tp_varint_at(const uint8_t *at, bool may_be_long) {
   uint64_t word = tp_load64(at), ends = ~word & TP_CONTINUATION_BITS;
-  uint64_t value = tp_join_groups(word & (ends ^ (ends - 1)));
+  uint64_t value = tp_join_groups(word & ~TP_CONTINUATION_BITS & (ends - 1));
   if (!may_be_long) return value;
   uint64_t top = (at[8] & 0x7fu) | (at[8] & (unsigned)at[9] << 7);
   return value | (ends ? 0 : top << 56);

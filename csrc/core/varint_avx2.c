@@ -33,6 +33,18 @@ STEP __m256i gather_words(Block block, const size_t offsets[4]) {
                             _mm256_blend_epi32(word[2], word[3], 0xc0), 0xf0);
 }
 
+STEP __m256i ends_of(__m256i words) {
+  return _mm256_andnot_si256(words, _mm256_set1_epi8((char)0x80));
+}
+
+// Joins the 7-bit groups in each 32 bits. `own` is the ends less one, which sets every bit below a
+// lane's first end; later ends fall outside the 0x7f mask.
+STEP __m256i join_quads(__m256i words, __m256i own) {
+  __m256i groups = _mm256_and_si256(_mm256_and_si256(words, _mm256_set1_epi8(0x7f)), own);
+  __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi16((short)0x8001), groups);
+  return _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x40000001));
+}
+
 STEP void decode_four(Block block, uint64_t *starts, int64_t *out, bool may_be_long) {
   size_t offsets[4];
   for (int i = 0; i < 4; i++) {
@@ -40,12 +52,8 @@ STEP void decode_four(Block block, uint64_t *starts, int64_t *out, bool may_be_l
     *starts = _blsr_u64(*starts);
   }
   __m256i words = gather_words(block, offsets);
-  __m256i ends = _mm256_andnot_si256(words, _mm256_set1_epi8((char)0x80));
-  // Subtracting one sets every bit below the first end; later ends fall outside the 0x7f mask.
-  __m256i own = _mm256_add_epi64(ends, _mm256_set1_epi64x(-1));
-  __m256i groups = _mm256_and_si256(_mm256_and_si256(words, _mm256_set1_epi8(0x7f)), own);
-  __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi16((short)0x8001), groups);
-  __m256i quads = _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x40000001));
+  __m256i ends = ends_of(words);
+  __m256i quads = join_quads(words, _mm256_add_epi64(ends, _mm256_set1_epi64x(-1)));
   __m256i values = _mm256_or_si256(_mm256_blend_epi32(quads, _mm256_setzero_si256(), 0xaa),
                                    _mm256_slli_epi64(_mm256_srli_epi64(quads, 32), 28));
   if (may_be_long) {
@@ -66,10 +74,33 @@ STEP void decode_block(Block block, uint64_t starts, size_t count, int64_t *out,
   }
 }
 
+// For each pattern of starts among eight bytes, a shuffle that gives each varint a 32-bit lane. The
+// lanes are in the order that unpacking them to 64 bits puts right.
+static _Alignas(32) uint32_t shuffles[256][8];
+
+__attribute__((constructor)) static void fill_shuffles(void) {
+  static const uint8_t kLanes[8] = {0, 1, 4, 5, 2, 3, 6, 7};
+  for (unsigned starts = 0; starts < 256; starts++) {
+    for (unsigned at = 0, taken = 0; at < 8; at++) {
+      if (starts >> at & 1) shuffles[starts][kLanes[taken++]] = 0x03020100 + at * 0x01010101;
+    }
+  }
+}
+
+#define HAS_SMALL_STEP true
+STEP void decode_small(Block block, uint64_t starts, int64_t *out) {
+  for (int at = 0; at < 64; at += 8) {
+    unsigned pattern = (uint8_t)(starts >> at);
+    __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(block + at)));
+    __m256i words = _mm256_shuffle_epi8(bytes, _mm256_load_si256((void *)shuffles[pattern]));
+    __m256i values = join_quads(words, _mm256_add_epi32(ends_of(words), _mm256_set1_epi32(-1)));
+    _mm256_storeu_si256((void *)out, _mm256_unpacklo_epi32(values, _mm256_setzero_si256()));
+    _mm256_storeu_si256((void *)(out + 4), _mm256_unpackhi_epi32(values, _mm256_setzero_si256()));
+    out += __builtin_popcount(pattern);
+  }
+}
+
 #include "core/varint_blocks.h"
 
-TARGET size_t tp_decode_varints_avx2(tp_Span packed, const uint8_t *readable_end, int64_t *out,
-                                     size_t room) {
-  return decode_varint_blocks(packed, readable_end, out, room);
-}
+const tp_Varints tp_varints_avx2 = {decode_varints, count_varints};
 #endif

@@ -74,8 +74,5 @@ STEP void decode_block(Block block, uint64_t starts, size_t count, int64_t *out,
 
 #include "core/varint_blocks.h"
 
-TARGET size_t tp_decode_varints_avx512(tp_Span packed, const uint8_t *readable_end, int64_t *out,
-                                       size_t room) {
-  return decode_varint_blocks(packed, readable_end, out, room);
-}
+const tp_Varints tp_varints_avx512 = {decode_varints, count_varints};
 #endif

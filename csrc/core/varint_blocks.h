@@ -1,18 +1,25 @@
 // The loop of every packed varint decoder: 64 bytes at a time, steered by their continuation bits.
-// A variant defines TARGET, Block and these steps, which may write OVERRUN values too many, and
-// then includes this file:
+// A variant defines TARGET, Block and these steps, which may write TP_VARINT_OVERRUN values too
+// many, and then includes this file:
 //
 //   Block load_block(const uint8_t *at, size_t size, size_t readable, uint8_t *spare)
 //   uint64_t continuation_mask(Block block)
 //   void widen_bytes(Block block, size_t count, int64_t *out)
 //   void decode_block(Block block, uint64_t starts, size_t count, int64_t *out, bool may_be_long)
+//
+// It may define HAS_SMALL_STEP too, with this step for varints of up to four bytes:
+//
+//   void decode_small(Block block, uint64_t starts, int64_t *out)
 #include "core/cpu.h"
 #include "core/wire.h"
 
-#define OVERRUN 16
+#ifndef HAS_SMALL_STEP
+#define HAS_SMALL_STEP false
+#define decode_small(block, starts, out)
+#endif
 
-TARGET TP_INLINE size_t decode_varint_blocks(tp_Span packed, const uint8_t *readable_end,
-                                             int64_t *out, size_t room) {
+TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end, int64_t *out,
+                                    size_t room) {
   tp_Wire wire = {packed.data, packed.data + packed.size};
   size_t done = 0;
   uint8_t spare[TP_BLOCK_READ_BYTES];
@@ -22,13 +29,15 @@ TARGET TP_INLINE size_t decode_varint_blocks(tp_Span packed, const uint8_t *read
     uint64_t valid = UINT64_MAX >> (64 - size);
     uint64_t more = continuation_mask(block) & valid, ends = more ^ valid;
     size_t count = (size_t)__builtin_popcountll(ends);
-    if (TP_UNLIKELY(count + OVERRUN > room - done || !ends)) break;
+    if (TP_UNLIKELY(count + TP_VARINT_OVERRUN > room - done || !ends)) break;
     if (!more) {
       widen_bytes(block, size, out + done);
       wire.at += size;
     } else {
       uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2, run8 = run4 & run4 >> 4;
-      if (TP_LIKELY(!run8)) {
+      if (HAS_SMALL_STEP && !run4 && count > 8) {
+        decode_small(block, ends << 1 | 1, out + done);
+      } else if (TP_LIKELY(!run8)) {
         decode_block(block, ends << 1 | 1, count, out + done, false);
       } else if (!(run8 & run2 >> 8)) {
         decode_block(block, ends << 1 | 1, count, out + done, true);
@@ -44,4 +53,18 @@ TARGET TP_INLINE size_t decode_varint_blocks(tp_Span packed, const uint8_t *read
     if (done == room || tp_Wire_varint(&wire, TP_MAX_VARINT_BYTES, &value)) return TP_DECLINED;
   }
   return done;
+}
+
+TARGET static void count_varints(const uint8_t *bytes, uint64_t *offsets, size_t count,
+                                 uint64_t base, tp_BlockCount *blocks) {
+  for (size_t i = 0, last = (size_t)offsets[count - 1] / 64; i <= last; i++) {
+    uint64_t ends = ~continuation_mask(load_block(bytes + 64 * i, 64, TP_BLOCK_READ_BYTES, NULL));
+    blocks[i] = (tp_BlockCount){ends, base};
+    base += (uint64_t)__builtin_popcountll(ends);
+  }
+  for (size_t i = 0; i < count; i++) {
+    tp_BlockCount block = blocks[offsets[i] / 64];
+    uint64_t earlier = ((uint64_t)1 << offsets[i] % 64) - 1;
+    offsets[i] = block.before + (uint64_t)__builtin_popcountll(block.ends & earlier);
+  }
 }

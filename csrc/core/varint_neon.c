@@ -59,8 +59,5 @@ TP_INLINE void decode_block(Block block, uint64_t starts, size_t count, int64_t 
 
 #include "core/varint_blocks.h"
 
-size_t tp_decode_varints_neon(tp_Span packed, const uint8_t *readable_end, int64_t *out,
-                              size_t room) {
-  return decode_varint_blocks(packed, readable_end, out, room);
-}
+const tp_Varints tp_varints_neon = {decode_varints, count_varints};
 #endif

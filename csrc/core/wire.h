@@ -74,6 +74,24 @@ TP_INLINE tp_Fault tp_Wire_field(tp_Wire *wire, tp_Field *field) {
   return fault;
 }
 
+// Reads the next item of a repeated, delimited field with a one-byte `tag`, or returns false. Each
+// item's start waits for the length before it, so short ones get the shortest path.
+TP_INLINE bool tp_Wire_item(tp_Wire *wire, uint8_t tag, tp_Span *item) {
+  const uint8_t *at = wire->at;
+  size_t left = (size_t)(wire->end - at);
+  if (TP_UNLIKELY(left < 2 || at[0] != tag)) return false;
+  size_t size = at[1];
+  if (TP_LIKELY(size < 0x80) && TP_LIKELY(size + 2 <= left)) {
+    *item = (tp_Span){at + 2, size};
+    wire->at = at + 2 + size;
+    return true;
+  }
+  tp_Field field;
+  if (tp_Wire_field(wire, &field)) return false;
+  *item = field.bytes;
+  return true;
+}
+
 // For naming what a damaged record holds: reads a delimited field with `tag`, cutting it off at the
 // end of the wire. Returns false at anything else.
 bool tp_Wire_clipped_field(tp_Wire *wire, uint32_t tag, tp_Span *bytes);
