@@ -1,12 +1,13 @@
 """Any valid encoding means what protobuf says, and damage never gives a wrong answer."""
 
+import itertools
 import random
 
 import pytest
 from google.protobuf.message import DecodeError
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support import protobuf_oracle
+from support import protobuf_oracle, wire
 from support.results import encode
 from support.strategies import Scrambler, damaged, jobs
 
@@ -65,6 +66,40 @@ def test_every_encoding_gives_the_same_result(job, rng):
     expected = encode(job.parse(tp, job.records))
     assert encode(job.parse(tp, [canonical(record, job) for record in records])) == expected
     assert agreed_outcome(job, records) == expected
+
+
+@given(jobs(sizes=(1, 4)), RANDOMS)
+def test_an_odd_record_among_many_canonical_ones(job, rng):
+    picks = [rng.randrange(len(job.records)) for _ in range(100)]
+    records = [job.records[pick] for pick in picks]
+    expected, odd = encode(job.parse(tp, records)), rng.randrange(100)
+    records[odd] = Scrambler(rng).record(*job.contents[picks[odd]])
+    assert agreed_outcome(job, records) == expected
+
+
+@pytest.mark.parametrize("key_size", [*range(1, 46), 117])
+def test_any_change_to_a_record_that_follows_a_learned_order(key_size):
+    keys = ["a" * key_size, "b" * key_size, "c" * key_size, "unwanted"]
+    parser = tp.Parser(dict.fromkeys(keys[:3], tp.RaggedFeature("int64")))
+    record = tp.encode_example(dict.fromkeys(keys, 300))
+    unordered = b"\x20\x00" + record  # no order is learned from one with an unknown field
+    for at, change in itertools.product(range(len(record)), (0x01, 0x02, 0x80)):
+        changed = record[:at] + bytes([record[at] ^ change]) + record[at + 1 :]
+        batches = ([first, *[record] * 15, changed] for first in (record, unordered))
+        ordered, expected = (outcome(lambda: parser(batch)) for batch in batches)
+        assert ordered == expected
+
+
+@pytest.mark.parametrize("before", range(50, 70))
+def test_the_longest_varint_at_every_place_in_a_block(cpu_variant, before):
+    def parse(last):
+        lists = (wire.field(3, wire.field(1, packed)) for packed in (b"\1" * before, last))
+        return tp.parse_example(
+            [wire.example(x=x) for x in lists], {"x": tp.RaggedFeature("int64")}
+        )
+
+    assert parse(b"\xff" * 9 + b"\1")["x"].to_list() == [[1] * before, [-1]]
+    assert outcome(lambda: parse(b"\xff" * 10 + b"\1"))[:2] == (1, "x")
 
 
 @given(jobs(sizes=(2, 2)))

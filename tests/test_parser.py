@@ -162,6 +162,19 @@ def test_results_outlive_later_calls_and_the_parser(size):
     assert encode(first) == snapshot
 
 
+@pytest.mark.parametrize("sizes", [[50], [2**40], [7, 9], [2**31, 5]])
+def test_sparse_features_sort_stably_at_every_length(sizes):
+    rng, keys = np.random.default_rng(0), [f"index_{i}" for i in range(len(sizes))]
+    spec = {"x": tp.SparseFeature(keys, "values", "int64", sizes)}
+    for count in (*range(1, 70), 129, 1000):
+        indices = rng.integers(sizes, size=(count, len(sizes)))
+        content = dict(zip(keys, indices.T, strict=True)) | {"values": range(count)}
+        tensor = tp.parse_single_example(tp.encode_example(content), spec)["x"]
+        order = np.lexsort(indices.T[::-1])
+        assert (tensor.values == order).all()
+        assert (tensor.indices == indices[order]).all()
+
+
 def test_a_repeated_index_is_not_silently_dropped():
     record = tp.encode_example({"i": [1, 1], "v": [2, 3]})
     with pytest.raises(ValueError, match="repeated"):

@@ -129,7 +129,9 @@ TP_INLINE bool stage_steps(tp_Part *part, const tp_Column *column, size_t record
 TP_INLINE void decode_staged(tp_Part *part, const tp_Column *column, const tp_Tile *tile,
                              tp_Type type, bool in_list) {
   const size_t stride = part->plan->column_count;
-  if (type != TP_STRING && tp_Part_stage_joined(part, column, tile)) return;
+  if (type != TP_STRING &&
+      (tp_Part_stage_joined(part, column, tile) || !tp_Part_unpack(part, column)))
+    return;
   const tp_Slot *slots = tile->slots;
   for (size_t i = tile->begin, end = tile->end; i < end; i++, slots += stride) {
     if (!(in_list ? stage_steps(part, column, i, *slots, type)

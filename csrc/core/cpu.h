@@ -21,7 +21,8 @@ typedef struct {
 
 // Turns `count` rising offsets into `bytes` into `base` plus the varints that end before each. It
 // reads the whole block of the last offset, and uses one of `blocks` for each block up to that.
-typedef void tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count, uint64_t base,
+// Returns false if a varint is too long.
+typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count, uint64_t base,
                               tp_BlockCount *blocks);
 
 typedef struct {

@@ -1,9 +1,10 @@
 // The fast path for staged numbers. A column's packed lists are joined end to end, which for floats
-// is all there is to do. Varints then decode as one long list, however short the rows are.
+// is all there is to do. Varints are then counted, and later decode as one long list, however short
+// the rows are, and where possible straight into their output.
 #include "core/part.h"
 #include "core/values.h"
 
-#define MAX_JOINED_BYTES (1024 * 1024)
+#define MAX_JOINED_BYTES (16 * 1024 * 1024)
 
 typedef struct {
   uint8_t *bytes;
@@ -71,30 +72,50 @@ static bool join_floats(tp_Part *part, const tp_Column *column, const tp_Tile *t
 
 static bool join_int64s(tp_Part *part, const tp_Column *column, const tp_Tile *tile,
                         size_t most_bytes, uint64_t **splits) {
-  size_t block_bytes = (most_bytes / 64 + 1) * sizeof(tp_BlockCount);
-  size_t readable = most_bytes + TP_MAX(TP_COPY_STEP, TP_BLOCK_READ_BYTES);
-  if (!tp_Buffer_reserve(&part->joined, block_bytes + readable, 1)) return false;
-  Joined joined = {(uint8_t *)part->joined.data + block_bytes, 0, *splits};
+  tp_Buffer *packed = &part->buffers[column->packed];
+  if (!tp_Buffer_reserve(packed, most_bytes + TP_MAX(TP_COPY_STEP, TP_BLOCK_READ_BYTES), 1) ||
+      !tp_Buffer_reserve(&part->blocks, most_bytes / 64 + 1, sizeof(tp_BlockCount))) {
+    return false;
+  }
+  Joined joined = {(uint8_t *)packed->data + packed->count, 0, *splits};
   if (!(column->in_list ? join_tile(part, column, tile, &joined, TP_INT64, true)
                         : join_tile(part, column, tile, &joined, TP_INT64, false))) {
     return false;
   }
-  size_t rows = (size_t)(joined.splits - *splits);
-  if (rows == 0) return true;
-
-  const tp_Varints *varints = part->cpu->varints;
-  tp_Buffer *values = &part->buffers[column->values];
   memset(joined.bytes + joined.size, 0, TP_BLOCK_READ_BYTES);
-  varints->count(joined.bytes, *splits, rows, values->count, part->joined.data);
-  size_t count = (size_t)joined.splits[-1] - values->count, room = count + TP_VARINT_OVERRUN;
-  if (!tp_Buffer_reserve(values, room, sizeof(int64_t)) ||
-      varints->decode((tp_Span){joined.bytes, joined.size}, joined.bytes + readable,
-                      (int64_t *)values->data + values->count, room) != count) {
+  size_t rows = (size_t)(joined.splits - *splits);
+  if (rows &&
+      !part->cpu->varints->count(joined.bytes, *splits, rows, (*splits)[-1], part->blocks.data)) {
     return false;
   }
-  values->count += count;
+  packed->count += joined.size;
   *splits = joined.splits;
   return true;
+}
+
+static void decode_packed(const tp_Part *part, const tp_Column *column, int64_t *out, size_t room) {
+  const tp_Buffer *packed = &part->buffers[column->packed];
+  tp_Span bytes = {packed->data, packed->count};
+  part->cpu->varints->decode(bytes, bytes.data + bytes.size + TP_BLOCK_READ_BYTES, out, room);
+}
+
+bool tp_Part_unpack(tp_Part *part, const tp_Column *column) {
+  if (column->is_fixed || part->buffers[column->packed].count == 0) return true;
+  tp_Buffer *values = &part->buffers[column->values];
+  size_t count = tp_Part_value_count(part, column),
+         room = count - values->count + TP_VARINT_OVERRUN;
+  if (!tp_Buffer_reserve(values, room, sizeof(int64_t))) return tp_Part_fail_no_memory(part);
+  decode_packed(part, column, (int64_t *)values->data + values->count, room);
+  values->count = count;
+  part->buffers[column->packed].count = 0;
+  return true;
+}
+
+void tp_Part_write_values(const tp_Part *part, const tp_Column *column, void *out) {
+  const tp_Buffer *values = &part->buffers[column->values];
+  if (out != values->data) tp_copy(out, values->data, values->count * tp_Type_size(column->type));
+  size_t left = tp_Part_value_count(part, column) - values->count;
+  if (left) decode_packed(part, column, (int64_t *)out + values->count, left);
 }
 
 bool tp_Part_stage_joined(tp_Part *part, const tp_Column *column, const tp_Tile *tile) {
@@ -102,7 +123,7 @@ bool tp_Part_stage_joined(tp_Part *part, const tp_Column *column, const tp_Tile 
   for (size_t i = 0; i < tile->end - tile->begin; i++) {
     bytes += tile->slots[i * part->plan->column_count].size;
   }
-  // That includes any slot in pieces. Lists so long gain nothing here.
+  // That includes any slot in pieces. Lists so long are not worth a copy.
   if (bytes > MAX_JOINED_BYTES) return false;
   tp_Buffer *splits = &part->buffers[column->splits];
   // A step takes at least two bytes.

@@ -5,7 +5,7 @@
 
 uint64_t tp_Parts_values(tp_Parts parts, const tp_Column *column) {
   uint64_t sum = 0;
-  FOR_EACH_PART(part, parts) sum += part->buffers[column->values].count;
+  FOR_EACH_PART(part, parts) sum += tp_Part_value_count(part, column);
   return sum;
 }
 
@@ -140,7 +140,7 @@ TP_INLINE int64_t *write_pairs(int64_t *out, const int64_t *end, int64_t first, 
 static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
   const tp_Column *column = recipe->column;
   const uint64_t *splits = tp_Part_splits(part, column->splits);
-  size_t rank = sparse_rank(recipe, part->single), values = part->buffers[column->values].count;
+  size_t rank = sparse_rank(recipe, part->single), values = tp_Part_value_count(part, column);
   if (rank == 1) {
     for (size_t i = 0; i < values; i++) out[i] = (int64_t)i;
   } else if (rank == 2) {
@@ -179,15 +179,14 @@ static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp
   const tp_Recipe *recipe = spec->recipe;
   size_t value_bytes = tp_Type_size(spec->type) * (spec->open_rank == 2 ? (size_t)dims[1] : 1);
   out += tp_Parts_values(before, recipe->column) * value_bytes;
-  const tp_Buffer *values = &part->buffers[recipe->column->values];
   if (spec->role == TP_ROLE_SPARSE_INDICES) {
     write_sparse_indices(recipe, part, (void *)out);
   } else if (spec->role == TP_ROLE_INDEXED_INDICES) {
     tp_write_indexed_indices(recipe, part, (void *)out);
   } else if (spec->role == TP_ROLE_INDEXED_VALUES) {
     tp_write_indexed_values(recipe, part, out);
-  } else if (out != values->data) {
-    tp_copy(out, values->data, values->count * value_bytes);
+  } else {
+    tp_Part_write_values(part, recipe->column, out);
   }
 }
 

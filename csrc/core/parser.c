@@ -63,7 +63,7 @@ static void release_scratch(tp_Parser *parser) {
   for (tp_Part *part = parser->parts; part < parser->parts + TP_COUNT_OF(parser->parts); part++) {
     tp_Buffer_release(&part->slots);
     tp_Buffer_release(&part->order);
-    tp_Buffer_release(&part->joined);
+    tp_Buffer_release(&part->blocks);
     for (size_t i = 0; part->buffers && i < parser->plan->buffer_count; i++) {
       tp_Buffer_release(&part->buffers[i]);
     }
@@ -161,7 +161,7 @@ static bool supply_memory(tp_Parser *parser, bool fixed, tp_Error *error) {
     tp_Output *output = &parser->outputs[i];
     if (output->data || output->is_fixed != fixed) continue;
     const tp_OutputSpec *spec = &parser->plan->outputs[i];
-    if (spec->role == TP_ROLE_VALUES && parser->part_count == 1) {
+    if (spec->role == TP_ROLE_VALUES && spec->type != TP_INT64 && parser->part_count == 1) {
       output->data = parser->parts[0].buffers[spec->recipe->column->values].data;
     } else if (tp_Buffer_reserve(&parser->owned[i], output->count * tp_Type_size(spec->type), 1)) {
       output->data = parser->owned[i].data;

@@ -11,6 +11,8 @@
 // Learning the order of keys costs about as much as indexing a few records.
 #define MIN_ORDER_RECORDS 16
 #define TILES_PER_ORDER 8
+#define PREFETCH_RECORDS 2
+#define PREFETCH_BYTES 2048
 
 static void vfail(tp_Part *part, size_t record, tp_Span key, const char *format, va_list list) {
   part->count = record;
@@ -69,11 +71,18 @@ uint64_t *tp_Part_start_splits(tp_Part *part, size_t index, size_t rows) {
 static bool start_column(tp_Part *part, const tp_Column *column) {
   if (column->is_fixed) return true;
   tp_Buffer *values = &part->buffers[column->values];
-  values->count = 0;
+  values->count = part->buffers[column->packed].count = 0;
   if (!tp_Buffer_reserve(values, 0, tp_Type_size(column->type)))
     return tp_Part_fail_no_memory(part);
   return tp_Part_start_splits(part, column->splits, part->count) &&
          (!column->in_list || tp_Part_start_splits(part, column->steps, part->count));
+}
+
+// Each entry's place depends on the one before, so cache misses would not overlap by themselves.
+TP_INLINE void prefetch_record(tp_Span record) {
+  for (size_t at = 0; at < TP_MIN(record.size, PREFETCH_BYTES); at += 64) {
+    __builtin_prefetch(record.data + at);
+  }
 }
 
 static void index_tile(tp_Part *part, size_t begin, size_t end, const tp_Guess *order) {
@@ -81,7 +90,7 @@ static void index_tile(tp_Part *part, size_t begin, size_t end, const tp_Guess *
   tp_Slot *slots = memset(part->slots.data, 0, (end - begin) * plan->column_count * sizeof *slots);
   const tp_KeyTable *list_keys = plan->message == TP_SEQUENCE_EXAMPLE ? &plan->list_keys : NULL;
   for (size_t i = begin; i < end; i++, slots += plan->column_count) {
-    if (i + 4 < part->count) __builtin_prefetch(part->records[i + 4].data);
+    if (i + PREFETCH_RECORDS < part->count) prefetch_record(part->records[i + PREFETCH_RECORDS]);
     tp_Span record = part->records[i];
     tp_MapIndex features = {&plan->feature_keys, slots, order};
     tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count, NULL};
@@ -109,10 +118,24 @@ static void check_steps(tp_Part *part, const tp_Recipe *recipe) {
   }
 }
 
+// Values that are only copied to their output can wait for it.
+static bool unpack_recipe(tp_Part *part, const tp_Recipe *recipe) {
+  bool is_only_copied = recipe->layout == TP_SPARSE || recipe->layout == TP_RAGGED;
+  bool ok = is_only_copied || tp_Part_unpack(part, recipe->column);
+  for (size_t i = 0; ok && i < recipe->level_count; i++) {
+    ok = !recipe->levels[i].column || tp_Part_unpack(part, recipe->levels[i].column);
+  }
+  for (size_t i = 0; ok && i < recipe->index_count; i++) {
+    ok = tp_Part_unpack(part, recipe->index_columns[i]);
+  }
+  return ok;
+}
+
 static void check_recipes(tp_Part *part) {
   const tp_Plan *plan = part->plan;
   for (size_t i = 0; i < plan->recipe_count && part->error.status != TP_NO_MEMORY; i++) {
     const tp_Recipe *recipe = &plan->recipes[i];
+    if (!unpack_recipe(part, recipe)) return;
     if (recipe->layout == TP_PADDED) check_steps(part, recipe);
     if (recipe->level_count) tp_Part_check_partitions(part, recipe);
     if (recipe->index_count) tp_Part_check_indexed(part, recipe);

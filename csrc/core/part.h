@@ -22,7 +22,7 @@ typedef struct {
 
   tp_Buffer slots;
   tp_Buffer order;
-  tp_Buffer joined;    // bytes of one column of a tile
+  tp_Buffer blocks;
   tp_Buffer *buffers;  // plan->buffer_count of them
 } tp_Part;
 
@@ -39,6 +39,10 @@ void tp_Part_scan(tp_Part *part);
 void tp_Part_decode_column(tp_Part *part, const tp_Column *column, const tp_Tile *tile);
 // Stages a tile of numbers, unless any of it is not canonical.
 bool tp_Part_stage_joined(tp_Part *part, const tp_Column *column, const tp_Tile *tile);
+// Decodes the column's packed varints into its values, for those who read or extend them.
+bool tp_Part_unpack(tp_Part *part, const tp_Column *column);
+void tp_Part_write_values(const tp_Part *part, const tp_Column *column, void *out);
+
 void tp_Part_check_partitions(tp_Part *part, const tp_Recipe *recipe);
 void tp_Part_check_indexed(tp_Part *part, const tp_Recipe *recipe);
 
@@ -55,6 +59,11 @@ uint64_t *tp_Part_start_splits(tp_Part *part, size_t buffer, size_t rows);
 
 TP_INLINE uint64_t *tp_Part_splits(const tp_Part *part, size_t buffer) {
   return part->buffers[buffer].data;
+}
+
+// Packed ones included.
+TP_INLINE size_t tp_Part_value_count(const tp_Part *part, const tp_Column *column) {
+  return (size_t)tp_Part_splits(part, column->splits)[part->buffers[column->splits].count - 1];
 }
 
 TP_INLINE const int64_t *tp_Part_int64s(const tp_Part *part, const tp_Column *column) {

@@ -21,7 +21,8 @@ typedef struct {
   size_t output;
 
   size_t values;
-  size_t splits;  // of values by row
+  size_t packed;  // int64: varints that follow the values, checked and counted but not yet decoded
+  size_t splits;  // of both by row
   size_t steps;   // in_list: of rows by record
 } tp_Column;
 

@@ -43,6 +43,7 @@ static bool new_column(tp_Plan *plan, const Use *use, tp_Error *error) {
   };
   if (!column->is_fixed) {
     column->values = plan->buffer_count++;
+    column->packed = plan->buffer_count++;
     column->splits = plan->buffer_count++;
     if (column->in_list) column->steps = plan->buffer_count++;
   }

@@ -3,7 +3,10 @@
 #include "core/threads.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
+
+#define YIELDS_BEFORE_SLEEP 1000
 
 typedef struct {
   tp_Task *task;
@@ -18,6 +21,16 @@ static void *work(void *argument) {
   return NULL;
 }
 
+// A helper is about to finish, and waking from sleep would take longer than that.
+static void join(pthread_t helper) {
+#if defined(__GLIBC__)
+  for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++, sched_yield()) {
+    if (pthread_tryjoin_np(helper, NULL) == 0) return;
+  }
+#endif
+  pthread_join(helper, NULL);
+}
+
 void tp_run_tasks(tp_Task *task, void *context, size_t count, size_t threads) {
   Job job = {task, context, count, 0};
   pthread_t helpers[TP_MAX_THREADS];
@@ -26,5 +39,5 @@ void tp_run_tasks(tp_Task *task, void *context, size_t count, size_t threads) {
   while (started + 1 < threads && pthread_create(&helpers[started], NULL, work, &job) == 0)
     started++;
   work(&job);
-  while (started) pthread_join(helpers[--started], NULL);
+  while (started) join(helpers[--started]);
 }

@@ -87,16 +87,41 @@ __attribute__((constructor)) static void fill_shuffles(void) {
   }
 }
 
+STEP __m256i spread(const uint8_t *at, unsigned starts) {
+  __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)at));
+  return _mm256_shuffle_epi8(bytes, _mm256_load_si256((void *)shuffles[starts]));
+}
+
+STEP void store_eight(__m256i words, int64_t *first_four, int64_t *last_four) {
+  __m256i values = join_quads(words, _mm256_add_epi32(ends_of(words), _mm256_set1_epi32(-1)));
+  _mm256_storeu_si256((void *)first_four, _mm256_unpacklo_epi32(values, _mm256_setzero_si256()));
+  _mm256_storeu_si256((void *)last_four, _mm256_unpackhi_epi32(values, _mm256_setzero_si256()));
+}
+
+STEP unsigned take_byte(uint64_t *bits) {
+  __asm__ volatile("" : "+r"(*bits));  // or GCC takes all eight first, and runs out of registers
+  unsigned byte = *bits & 0xff;
+  *bits >>= 8;
+  return byte;
+}
+
 #define HAS_SMALL_STEP true
 STEP void decode_small(Block block, uint64_t starts, int64_t *out) {
-  for (int at = 0; at < 64; at += 8) {
-    unsigned pattern = (uint8_t)(starts >> at);
-    __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(block + at)));
-    __m256i words = _mm256_shuffle_epi8(bytes, _mm256_load_si256((void *)shuffles[pattern]));
-    __m256i values = join_quads(words, _mm256_add_epi32(ends_of(words), _mm256_set1_epi32(-1)));
-    _mm256_storeu_si256((void *)out, _mm256_unpacklo_epi32(values, _mm256_setzero_si256()));
-    _mm256_storeu_si256((void *)(out + 4), _mm256_unpackhi_epi32(values, _mm256_setzero_si256()));
-    out += __builtin_popcount(pattern);
+  if (starts & starts >> 1) {
+    for (int at = 0; at < 64; at += 8) {
+      unsigned own = take_byte(&starts);
+      store_eight(spread(block + at, own), out, out + 4);
+      out += __builtin_popcount(own);
+    }
+    return;
+  }
+  // With no varint of one byte, eight bytes start at most four. So sixteen share a vector.
+  for (int at = 0; at < 64; at += 16) {
+    unsigned low = take_byte(&starts), high = take_byte(&starts);
+    int64_t *middle = out + __builtin_popcount(low);
+    store_eight(_mm256_unpacklo_epi64(spread(block + at, low), spread(block + at + 8, high)), out,
+                middle);
+    out = middle + __builtin_popcount(high);
   }
 }
 

@@ -13,10 +13,18 @@
 #include "core/cpu.h"
 #include "core/wire.h"
 
+#define PREFETCH_VALUES 512
+
 #ifndef HAS_SMALL_STEP
 #define HAS_SMALL_STEP false
 #define decode_small(block, starts, out)
 #endif
+
+// No varint has ten continuation bytes.
+TP_INLINE uint64_t runs_of_ten(uint64_t more) {
+  uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2;
+  return run4 & run4 >> 4 & run2 >> 8;
+}
 
 TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end, int64_t *out,
                                     size_t room) {
@@ -30,6 +38,10 @@ TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end,
     uint64_t more = continuation_mask(block) & valid, ends = more ^ valid;
     size_t count = (size_t)__builtin_popcountll(ends);
     if (TP_UNLIKELY(count + TP_VARINT_OVERRUN > room - done || !ends)) break;
+    // A large output is not in the cache, and its stores would otherwise wait in turn.
+    if (room - done >= PREFETCH_VALUES + 64) {
+      for (size_t i = 0; i < 64; i += 8) __builtin_prefetch(out + done + PREFETCH_VALUES + i, 1);
+    }
     if (!more) {
       widen_bytes(block, size, out + done);
       wire.at += size;
@@ -39,10 +51,10 @@ TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end,
         decode_small(block, ends << 1 | 1, out + done);
       } else if (TP_LIKELY(!run8)) {
         decode_block(block, ends << 1 | 1, count, out + done, false);
-      } else if (!(run8 & run2 >> 8)) {
+      } else if (!runs_of_ten(more)) {
         decode_block(block, ends << 1 | 1, count, out + done, true);
       } else {
-        return TP_DECLINED;  // ten continuation bytes in a row
+        return TP_DECLINED;
       }
       wire.at += 64 - __builtin_clzll(ends);
     }
@@ -55,10 +67,14 @@ TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end,
   return done;
 }
 
-TARGET static void count_varints(const uint8_t *bytes, uint64_t *offsets, size_t count,
+TARGET static bool count_varints(const uint8_t *bytes, uint64_t *offsets, size_t count,
                                  uint64_t base, tp_BlockCount *blocks) {
+  int run = 0;  // of continuation bytes, at the end of the block before
   for (size_t i = 0, last = (size_t)offsets[count - 1] / 64; i <= last; i++) {
     uint64_t ends = ~continuation_mask(load_block(bytes + 64 * i, 64, TP_BLOCK_READ_BYTES, NULL));
+    if (TP_UNLIKELY(runs_of_ten(~ends) || run + __builtin_ctzll(ends) >= TP_MAX_VARINT_BYTES))
+      return false;
+    run = __builtin_clzll(ends);
     blocks[i] = (tp_BlockCount){ends, base};
     base += (uint64_t)__builtin_popcountll(ends);
   }
@@ -67,4 +83,5 @@ TARGET static void count_varints(const uint8_t *bytes, uint64_t *offsets, size_t
     uint64_t earlier = ((uint64_t)1 << offsets[i] % 64) - 1;
     offsets[i] = block.before + (uint64_t)__builtin_popcountll(block.ends & earlier);
   }
+  return true;
 }

@@ -101,13 +101,29 @@ PyObject *tp_py_new_buffer(PyObject *const *arguments) {
   return size == -1 && PyErr_Occurred() ? NULL : tp_py_new_array(TP_UINT8, &size, 1);
 }
 
+// Python gives an arena of small objects back to the system once it is empty, so each large batch
+// of strings would fault its pages in again. An object of ours among every so many keeps them.
+#define STRINGS_PER_ANCHOR 8192
+#define ANCHORS 32
+
+static void keep_arena(void) {
+  static void *anchors[ANCHORS];
+  static size_t count;
+  void **oldest = &anchors[count++ % ANCHORS], *anchor = PyObject_Malloc(48);  // as a short bytes
+  PyObject_Free(*oldest);
+  *oldest = anchor;
+}
+
 // A default may fill most of a column. Sharing its objects keeps memory in step with the input.
 #define SHARED_STRINGS 64
 #define MIN_SHARED_BYTES 64
 
 static bool fill_bytes(PyObject **out, const tp_Span *strings, size_t count) {
   size_t latest[SHARED_STRINGS] = {0};  // by address: the last long string that was there
+  static size_t made;
   for (size_t i = 0; i < count; i++) {
+    if (TP_UNLIKELY(++made % STRINGS_PER_ANCHOR == 0)) keep_arena();
+    if (i + 8 < count) __builtin_prefetch(strings[i + 8].data);
     tp_Span string = strings[i];
     if (string.size >= MIN_SHARED_BYTES) {
       size_t *seen = &latest[(uint64_t)(uintptr_t)string.data * 0x9e3779b97f4a7c15u >> 58];

@@ -4,6 +4,7 @@
 
 #define MOST_FEATURES 6
 #define MOST_RECORDS 5
+#define LONG_BATCH 40  // enough for a second tile, and for the order of keys to be learned
 
 static tp_Feature take_feature(Input *input) {
   static const tp_Type kTypes[] = {TP_FLOAT32, TP_INT64, TP_STRING};
@@ -74,9 +75,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   tp_Feature features[MOST_FEATURES];
   size_t feature_count = take_byte(&input) % (MOST_FEATURES + 1);
   for (size_t i = 0; i < feature_count; i++) features[i] = take_feature(&input);
-  tp_Span records[MOST_RECORDS];
+  tp_Span records[LONG_BATCH];
   tp_Batch batch = {.records = records, .single = flags & 2};
   while (input.rest.size && batch.count < MOST_RECORDS) records[batch.count++] = take_span(&input);
+  if (flags & 4 && batch.count) {  // the first record fills the start
+    size_t copies = LONG_BATCH - batch.count;
+    memmove(records + copies, records, batch.count * sizeof *records);
+    for (size_t i = 0; i < copies; i++) records[i] = records[copies];
+    batch.count = LONG_BATCH;
+  }
 
   tp_Error error;
   tp_Plan *plan = tp_Plan_new((tp_Message)(flags & 1), features, feature_count, &error);

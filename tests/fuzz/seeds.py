@@ -36,7 +36,7 @@ def record_seeds():
             specs, is_sequence, records, single = cases.as_call(case)
         except SpecError:
             continue
-        head = bytes([is_sequence + 2 * single, len(specs[:6])])
+        head = bytes([is_sequence + (2 if single else 4 * (len(records) % 2)), len(specs[:6])])
         yield head + b"".join(map(feature_seed, specs[:6])) + b"".join(map(span, records[:5]))
 
 
