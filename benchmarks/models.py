@@ -47,10 +47,10 @@ def convert(function):
     return converter.convert()
 
 
-def our_share(model, records):
+def our_share(model, batches):
     model.delegate.set_timing(True)
     start = time.perf_counter()
-    for _ in range(100):
+    for records in batches * 50:
         model(records)
     share = sum(node.seconds for node in model.delegate.node_times()) / (
         time.perf_counter() - start
@@ -61,15 +61,19 @@ def our_share(model, records):
 
 def beside_tensorflow():
     model = tp.Model(convert(feature_column_model), num_threads=1)
-    for size in (1, 256):
-        # Batches take turns, as sparse shapes that change make LiteRT prepare its graph again.
-        batches = [workloads.make(workloads.words, size, seed).records for seed in range(2)]
+    # Sparse shapes that change make LiteRT prepare and plan its graph again, as real traffic does.
+    for name, size, seeds in (
+        ("batch 1", 1, (0, 1)),
+        ("batch 1, shapes that repeat", 1, (0, 0)),
+        ("batch 256", 256, (0, 1)),
+    ):
+        batches = [workloads.make(workloads.words, size, seed).records for seed in seeds]
         forms = [rivals.fastest_forms(feature_column_model, records) for records in batches]
         for records, form in zip(batches, forms, strict=True):
             assert_same(model(records), form["session"](), tolerance=1e-5)
-        theirs = {name: lambda name=name: [form[name]() for form in forms] for name in forms[0]}
+        theirs = {kind: lambda kind=kind: [form[kind]() for form in forms] for kind in forms[0]}
         times = race(ours=lambda: list(map(model, batches)), **theirs)
-        label = f"batch {size} ({our_share(model, batches[0]):.0%} in our kernels)"
+        label = f"{name} ({our_share(model, batches):.0%} in our kernels)"
         yield label, times.pop("ours") / 2, min(times.values()) / 2
 
 
