@@ -13,14 +13,15 @@ import tflite_parse as tp
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.local_ray import start_ray
 
-SHARDS, RECORDS_A_SHARD = 8, 8192
+SHARDS, RECORDS_A_SHARD = 8, 2048
 
 
 def read():
     ray = start_ray()
     from tflite_parse.ray import read_examples
 
-    for kind in (workloads.clicks, workloads.histories, workloads.words):
+    # Ray's own reader fails on a feature that has one value in some records and more in others.
+    for kind in (workloads.clicks, workloads.tokens):
         workload = workloads.make(kind, 1024)
         features = workload.features(tp)
         with tempfile.TemporaryDirectory() as folder:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from support import DATA, PUBLIC, ROOT, models, needs_public
 from support.results import assert_close, decode_array
 from support.strategies import jobs
@@ -16,6 +17,7 @@ from support.strategies import jobs
 import tflite_parse as tp
 from tflite_parse.harness import json_values
 from tflite_parse.harness.json_examples import JsonEncoder, record_to_json
+from tflite_parse.harness.running import json_lines
 
 COMMAND = [sys.executable, "-m", "tflite_parse"]
 FARES, TRIPS = ROOT / "examples/fares.tflite", ROOT / "examples/trips.tfrecord"
@@ -49,6 +51,19 @@ def test_the_taxi_model_on_the_taxi_file():
     for batch in json.loads((folder / "expected.json").read_text()):
         scores = [by_record[record]["scores"] for record in known[batch["start"] : batch["stop"]]]
         assert_close(np.float32(scores), decode_array(batch["outputs"]["scores"]))
+
+
+@given(st.sampled_from(["float32", "float16", "float64", "int64", "uint8", "bool"]), st.data())
+def test_lines_of_outputs_hold_their_values_under_any_name(dtype, data):
+    output = data.draw(arrays(dtype, array_shapes(min_side=0, max_side=3)))
+    name = data.draw(st.sampled_from(["%s", "100%", '{"\n']))
+    printed = lines(json_lines(len(output), {name: output}).decode())
+    assert printed == [{name: row} for row in json_values.to_json(output)]
+
+
+def test_a_float_that_rounds_wrongly_by_way_of_float64_survives():
+    record = tp.encode_example({"x": np.uint32([0x15AE43FD, 0x15AE43FE]).view(np.float32)})
+    assert through_json(record) == record
 
 
 def through_json(record):
@@ -113,7 +128,8 @@ def test_hand_typed_lines_take_the_models_types():
         ('{"miles": 1e999}', "too large"),
         ("{'miles': 1}", "line 3: expected a whole JSON object"),
         ('[{"miles": 1}]', "one JSON object on each line"),
-        pytest.param("[" * 100_000, "nests too deeply", id="deep"),
+        ("```json", "on each line, found '```json'"),
+        pytest.param('{"miles": ' + "[" * 100_000, "nests too deeply", id="deep"),
         ("\udcff", "UTF-8"),
     ],
 )

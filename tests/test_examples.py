@@ -23,6 +23,12 @@ import tflite_parse as tp
         (bytearray(b"ab"), "object", [b"ab"]),
         (np.array(["a", "bc"]), "object", [b"a", b"bc"]),
         (np.empty(0, object), "object", []),
+        (np.array([1, 2], object), "int64", [1, 2]),
+        (np.arange(6).reshape(2, 3).T, "int64", [0, 3, 1, 4, 2, 5]),
+        (np.array([1, 2], ">i8"), "int64", [1, 2]),
+        (np.array([0.5], ">f4"), "float32", [0.5]),
+        ([float("inf"), 1.5], "float32", [float("inf"), 1.5]),
+        (["a", "\udcff"], "object", [b"a", b"\xff"]),
     ],
 )
 def test_values_come_back(value, dtype, values):

@@ -7,18 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse._native.examples import decode_record, encode_varints
+from tflite_parse._native.examples import decode_record, encode_feature, encode_field
 from tflite_parse._records import Record
 from tflite_parse._values import Array, as_values, encode_text
 
-_FIRST, _SECOND, _THIRD = b"\x0a", b"\x12", b"\x1a"  # tags; see schema/example.md
-_SHORT_LENGTHS = [bytes([size]) for size in range(128)]
-
-
-def _field(tag: bytes, payload: bytes) -> bytes:
-    size = len(payload)
-    length = _SHORT_LENGTHS[size] if size < 128 else encode_varints(np.array(size, np.int64))
-    return b"".join((tag, length, payload))
+# Field numbers; see schema/example.md.
+_FEATURES, _FEATURE_LISTS, _ENTRY, _KEY, _VALUE, _STEP = 1, 2, 1, 1, 2, 1
 
 
 def _dtype_of(value: Any) -> str | None:
@@ -44,20 +38,17 @@ def _dtype_of(value: Any) -> str | None:
 
 
 def _encode_feature(value: Any) -> bytes:
-    dtype = None if value is None else _dtype_of(value)
-    if dtype is None:
-        return b""
-    values = as_values(value, dtype).ravel()
-    if dtype == "string":
-        return _field(_FIRST, b"".join([_field(_FIRST, string) for string in values.tolist()]))
-    packed = values.tobytes() if dtype == "float32" else encode_varints(values)
-    return _field(_SECOND if dtype == "float32" else _THIRD, packed and _field(_FIRST, packed))
+    feature = encode_feature(value)
+    if feature is None and value is not None and (dtype := _dtype_of(value)):
+        feature = encode_feature(as_values(value, dtype).flatten())
+        assert feature is not None
+    return feature or b""
 
 
 def _encode_steps(steps: Iterable[Any]) -> bytes:
     if isinstance(steps, str | Record):
         raise TypeError("expected a list of steps, found a string")
-    return b"".join([_field(_FIRST, _encode_feature(step)) for step in steps])
+    return b"".join([encode_field(_STEP, _encode_feature(step)) for step in steps])
 
 
 def _encode_map(mapping: Mapping[str, Any], are_lists: bool) -> bytes:
@@ -65,13 +56,12 @@ def _encode_map(mapping: Mapping[str, Any], are_lists: bool) -> bytes:
     for key, value in mapping.items():
         try:
             encoded = _encode_steps(value) if are_lists else _encode_feature(value)
-            entries.append(
-                _field(_FIRST, _field(_FIRST, encode_text(key)) + _field(_SECOND, encoded))
-            )
+            entry = encode_field(_KEY, encode_text(key)) + encode_field(_VALUE, encoded)
+            entries.append(encode_field(_ENTRY, entry))
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"feature {key!r}: {error}") from None
-    return _field(_SECOND if are_lists else _FIRST, b"".join(entries))
+    return encode_field(_FEATURE_LISTS if are_lists else _FEATURES, b"".join(entries))
 
 
 def encode_example(mapping: Mapping[str, Any]) -> bytes:

@@ -209,22 +209,3 @@ static PyObject *survey(const tp_Records *records, PyObject *const *arguments) {
 PyObject *tp_py_survey_records(PyObject *const *arguments) {
   return tp_py_with_records(arguments[0], survey, arguments);
 }
-
-// ---- Encoding ----------------------------------------------------------------------------------
-
-// (a contiguous int64 array) -> its values as packed varints
-PyObject *tp_py_encode_varints(PyObject *const *arguments) {
-  PyArrayObject *array = (PyArrayObject *)arguments[0];
-  size_t count = (size_t)PyArray_SIZE(array);
-  tp_Buffer packed = {0};
-  if (!tp_Buffer_reserve(&packed, count, TP_MAX_VARINT_BYTES)) return PyErr_NoMemory();
-  uint8_t *start = packed.data, *out = start;
-  for (size_t i = 0; i < count; i++) {
-    uint64_t value = tp_load64((const uint8_t *)PyArray_DATA(array) + 8 * i);
-    for (; value > 0x7f; value >>= 7) *out++ = (uint8_t)(value | 0x80);
-    *out++ = (uint8_t)value;
-  }
-  PyObject *bytes = tp_py_bytes((tp_Span){start, (size_t)(out - start)});
-  tp_Buffer_release(&packed);
-  return bytes;
-}

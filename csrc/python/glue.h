@@ -22,8 +22,8 @@ typedef PyObject *tp_Builtin(PyObject *const *arguments);
 
 tp_Builtin tp_py_new_parser, tp_py_parse, tp_py_fingerprint_specs, tp_py_new_buffer,
     tp_py_copy_records, tp_py_frame_records, tp_py_decode_record, tp_py_survey_records,
-    tp_py_encode_varints, tp_py_write_input, tp_py_read_tensors, tp_py_read_node_inputs,
-    tp_py_write_node_output;
+    tp_py_encode_feature, tp_py_encode_field, tp_py_write_input, tp_py_read_tensors,
+    tp_py_read_node_inputs, tp_py_write_node_output;
 
 // Raises the package's exception for `error`, and returns NULL.
 PyObject *tp_py_raise(const tp_Error *error);

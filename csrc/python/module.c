@@ -23,11 +23,9 @@ PyObject *tp_py_raise(const tp_Error *error) {
   X(frame_records, 1)     \
   X(decode_record, 1)     \
   X(survey_records, 4)    \
-  X(encode_varints, 1)    \
-  X(write_input, 3)       \
-  X(read_tensors, 2)      \
-  X(read_node_inputs, 1)  \
-  X(write_node_output, 3)
+  X(encode_feature, 1)    \
+  X(encode_field, 2)      \
+  X(write_input, 3) X(read_tensors, 2) X(read_node_inputs, 1) X(write_node_output, 3)
 
 #define DEFINE_CALL(name, arity)                                                               \
   static PyObject *call_##name(PyObject *self, PyObject *const *arguments, Py_ssize_t count) { \

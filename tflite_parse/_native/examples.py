@@ -10,8 +10,10 @@ from tflite_parse._values import Array
 
 _KINDS = ("float32", "int64", "string")
 
-# (a contiguous int64 array) -> packed varints
-encode_varints: Callable[[Array], bytes] = builtins.encode_varints
+# (a field's number, its payload) -> the delimited field
+encode_field: Callable[[int, bytes], bytes] = builtins.encode_field
+# (a value) -> a Feature, or None for a value that must first be made an array of a feature's type
+encode_feature: Callable[[Any], bytes | None] = builtins.encode_feature
 
 
 def decode_record(record: Any) -> tuple[dict[str, Array | None], dict[str, list[Array | None]]]:

@@ -146,7 +146,7 @@ def cat(records: tuple[str, ...], limit: int | None) -> None:
                 with batch.locating(row):
                     lines.append(dump_line(record_to_json(serialized)) + "\n")
         finally:
-            console.write("".join(lines))
+            console.write("".join(lines).encode())
 
 
 @cli.command()
@@ -173,7 +173,7 @@ def run(
         running.write_npz(output, model.output_names, (rows for _, rows in results))
     else:
         with replacing(output) as file:
-            file.writelines(running.json_lines(count, rows).encode() for count, rows in results)
+            file.writelines(running.json_lines(count, rows) for count, rows in results)
 
 
 @cli.command()

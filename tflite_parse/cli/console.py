@@ -22,9 +22,9 @@ class _HasRecords(Protocol):
 _Batch = TypeVar("_Batch", bound=_HasRecords)
 
 
-def write(text: str) -> None:
-    """In UTF-8 whatever the locale, as JSON must be."""
-    sys.stdout.buffer.write(text.encode())
+def write(text: bytes) -> None:
+    """UTF-8 whatever the locale, as JSON must be."""
+    sys.stdout.buffer.write(text)
     sys.stdout.buffer.flush()
 
 
@@ -34,7 +34,7 @@ def note(text: str) -> None:
 
 def report(value: Any, as_json: bool, to_lines: Callable[[Any], Iterable[str]]) -> None:
     lines = [dump_line(value)] if as_json else map(printable, to_lines(value))
-    write("".join(f"{line}\n" for line in lines))
+    write("".join(f"{line}\n" for line in lines).encode())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

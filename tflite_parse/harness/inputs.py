@@ -38,6 +38,10 @@ class _Rewound(io.RawIOBase):
 def _encode_line(line: str, encode: JsonEncoder) -> bytes:
     if len(line) >= _MOST_LINE_CHARACTERS:
         raise ParseError(f"the line is past the limit of {_MOST_LINE_CHARACTERS} characters")
+    start = line.lstrip()[:20].rstrip()
+    if not start.startswith("{"):
+        advice = ", with no brackets around them" * start.startswith("[")
+        raise ParseError(f"expected one JSON object on each line{advice}, found {start!r}")
     try:
         mapping = json_values.load(line.rstrip("\n"))
     except json.JSONDecodeError as error:
@@ -46,8 +50,6 @@ def _encode_line(line: str, encode: JsonEncoder) -> bytes:
         ) from None
     except ValueError as error:
         raise ParseError(str(error)) from None
-    if not isinstance(mapping, dict):
-        raise ParseError("expected one JSON object on each line, with no brackets around them")
     return encode(mapping)
 
 

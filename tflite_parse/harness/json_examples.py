@@ -12,7 +12,7 @@ from tflite_parse._native.plans import Spec
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import ParseError
 from tflite_parse.examples import decode_sequence_example, encode_example, encode_sequence_example
-from tflite_parse.harness.json_values import named_float, string_from_json, to_json
+from tflite_parse.harness.json_values import named_float, string_from_json, string_to_json, to_json
 
 _DTYPES = ("float32", "int64", "string")
 
@@ -29,8 +29,10 @@ def _features_to_json(features: list[Array | None]) -> list[Any]:
             items, start = converted[start : start + len(values)], start + len(values)
             shows_type = items and str not in set(map(type, items))
             results.append(items if shows_type else {"float32": items})
+        elif values.dtype == object:
+            results.append(list(map(string_to_json, values.tolist())) or {"string": []})
         else:
-            results.append(to_json(values) or {"string" if values.dtype == object else "int64": []})
+            results.append(values.tolist() or {"int64": []})
     return results
 
 
@@ -73,18 +75,27 @@ def _numbers(items: list[Any], dtype: str) -> Array:
     return values
 
 
-def feature_from_json(value: Any, dtype: str | None) -> Array | None:
+def _is_ready(items: list[Any], dtype: str | None) -> bool:
+    """Whether these are numbers that fit the type, which most are, and need no array."""
+    kind, limit = (float, 1e38) if dtype == "float32" else (int, 2**63)
+    return dtype != "string" and set(map(type, items)) == {kind} and limit > max(map(abs, items))
+
+
+def feature_from_json(value: Any, dtype: str | None) -> Array | list[Any] | None:
     """`dtype` is the type to read the value as, unless it states its own."""
     if value is None:
         return None
     if isinstance(value, dict) and len(value) == 1 and next(iter(value)) in _DTYPES:
         ((dtype, value),) = value.items()
-    items = list(_flatten(value))
+    items = value if type(value) is list else [value]
+    if _is_ready(items, dtype):
+        return items
+    items = list(_flatten(items)) if list in map(type, items) else items.copy()
     if dtype is None and items:
         kinds = set(map(type, items))
         dtype = "string" if kinds & {str, dict} else "float32" if float in kinds else "int64"
     if dtype == "string":
-        return as_values(list(map(string_from_json, items)), dtype)
+        return list(map(string_from_json, items)) or as_values([], dtype)
     return None if dtype is None else _numbers(items, dtype)
 
 
@@ -100,8 +111,8 @@ class JsonEncoder:
         self.unused_keys: set[str] = set()
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
-        features: dict[str, Array | None] = {}
-        lists: dict[str, list[Array | None]] = {}
+        features: dict[str, Any] = {}
+        lists: dict[str, list[Any]] = {}
         for key, value in mapping.items():
             try:
                 if self._keeps_all or key in self._features or key in self._lists:

@@ -9,6 +9,7 @@ import json
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tflite_parse._values import Array
 
@@ -50,20 +51,16 @@ def load(text: str) -> Any:
         raise ValueError("the JSON nests too deeply") from None
 
 
+def _dump_numbers(array: Array) -> bytes:
+    """Unlike json, orjson writes a float32 in its own fewest digits, and with no object for it."""
+    return orjson.dumps(np.ascontiguousarray(array), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
 def _shortened(values: Array) -> Array:
-    """The float64s of fewest digits that read back as these finite float32s or float16s."""
-    exact = values.astype(np.float64)
-    result = exact
-    with np.errstate(all="ignore"):
-        magnitude = np.floor(np.log10(np.abs(exact)))
-        for digits in (9, 8, 7, 6):
-            places = digits - 1 - magnitude
-            scale = 10.0 ** np.abs(places)
-            rounded = np.where(
-                places > 0, np.rint(exact * scale) / scale, np.rint(exact / scale) * scale
-            )
-            result = np.where(rounded.astype(values.dtype) == values, rounded, result)
-    return result
+    """The float64s of few digits that read back as these float32s or float16s."""
+    short = np.array(orjson.loads(_dump_numbers(values)), np.float64)
+    # Rounding twice, to float64 and then to float32, can miss.
+    return np.where(short.astype(values.dtype) == values, short, values.astype(np.float64))
 
 
 def _non_finite_name(value: Any) -> str:
@@ -73,7 +70,7 @@ def _non_finite_name(value: Any) -> str:
     return "NaN" if bits == _PLAIN_NAN else f"NaN:{bits:08x}"
 
 
-def _string_to_json(data: bytes) -> Any:
+def string_to_json(data: bytes) -> Any:
     try:
         return data.decode()
     except UnicodeDecodeError:
@@ -84,7 +81,7 @@ def to_json(array: Array) -> Any:
     """Nested lists. Binary strings are {"base64": ...}, and floats that JSON lacks are named."""
     flat = array.ravel()
     if array.dtype == object:
-        items = np.fromiter(map(_string_to_json, flat), object, flat.size)
+        items = np.fromiter(map(string_to_json, flat), object, flat.size)
     elif array.dtype.kind == "c":
         return to_json(np.stack([array.real, array.imag], -1))
     elif array.dtype.kind == "f":
@@ -96,6 +93,18 @@ def to_json(array: Array) -> Any:
     else:
         items = flat
     return items.reshape(array.shape).tolist()
+
+
+def dump_rows(array: Array) -> list[bytes]:
+    """The JSON of each row, as `to_json` has it."""
+    if array.dtype.kind not in "biuf" or array.size == 0 or not np.isfinite(array).all():
+        return [dump_line(row).encode() for row in to_json(array)]
+    text = _dump_numbers(array)[1:-1]
+    if array.ndim == 1:
+        return text.split(b",")
+    closing, opening = b"]" * (array.ndim - 1), b"[" * (array.ndim - 1)
+    text = text.replace(closing + b"," + opening, closing + b"\n" + opening)
+    return text.replace(b",", b", ").split(b"\n")
 
 
 def string_from_json(value: Any) -> bytes:

@@ -12,7 +12,7 @@ from tflite_parse._native.plans import Spec
 from tflite_parse._values import Array
 from tflite_parse.files.atomic import replacing
 from tflite_parse.files.blocks import RecordBatch
-from tflite_parse.harness.json_values import dump_line, to_json
+from tflite_parse.harness.json_values import dump_line, dump_rows
 from tflite_parse.model import Model
 
 # Each output, with one row a record.
@@ -75,10 +75,11 @@ def run_by_record(model: Model, batches: Iterable[RecordBatch]) -> Iterator[tupl
             )
 
 
-def json_lines(count: int, rows: Rows) -> str:
-    columns = [to_json(output) for output in rows.values()]
-    records = zip(*columns, strict=True) if columns else [()] * count
-    return "".join([dump_line(dict(zip(rows, values, strict=True))) + "\n" for values in records])
+def json_lines(count: int, rows: Rows) -> bytes:
+    members = [dump_line(name).replace("%", "%%") + ": %b" for name in rows]
+    line = f"{{{', '.join(members)}}}\n".encode()
+    records = zip(*map(dump_rows, rows.values()), strict=True) if rows else [()] * count
+    return b"".join([line % values for values in records])
 
 
 def _npz_arrays(name: str, pieces: list[Array]) -> dict[str, Array]:
