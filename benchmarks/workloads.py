@@ -186,6 +186,15 @@ def absent(n, rng):
     return Workload(records, dense(keys, default=0))
 
 
+def rare_lists(n, rng):
+    """300 sparse lists, of which each record has about 20."""
+    keys = [f"list_{i}" for i in range(300)]
+    records = [
+        example({keys[i]: ints([1, 2]) for i in rng.integers(300, size=20)}) for _ in range(n)
+    ]
+    return Workload(records, sparse(keys, "int64"))
+
+
 def mixed_writers(n, rng):
     """Clicks from five writers, each with a key order of its own, interleaved at random."""
     orders = [rng.permutation(40) for _ in range(5)]
@@ -328,7 +337,7 @@ def indexed(n, rng):
 
 MAIN = [clicks, clicks_shuffled, tokens, histories, wide, words]
 COPIES = [embeddings, images]
-OTHERS = [long_keys, absent, mixed_writers, hashed_ids, short_lists, unpacked, padded]
+OTHERS = [long_keys, absent, rare_lists, mixed_writers, hashed_ids, short_lists, unpacked, padded]
 COMPOSITES = [sequences, partitions, indexed]
 
 

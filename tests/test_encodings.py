@@ -90,6 +90,24 @@ def test_any_change_to_a_record_that_follows_a_learned_order(key_size):
         assert ordered == expected
 
 
+@pytest.mark.parametrize("write", [wire.ints, wire.unpacked_ints])
+def test_any_change_to_a_long_list_means_what_protobuf_says(cpu_variant, write):
+    rng = random.Random(0)
+    values = [rng.choice([8, rng.getrandbits(rng.choice([7, 14, 28, 64]))]) for _ in range(60)]
+    record, parser = wire.example(x=write(values)), tp.Parser({"x": tp.RaggedFeature("int64")})
+    roomy = wire.example(x=wire.unpacked_ints([0] * 200))  # grows the buffer, as vector code needs
+    parser([roomy] * 2)
+    for at, change in itertools.product(range(16, len(record)), (0x02, 0x80)):
+        changed = record[:at] + bytes([record[at] ^ change]) + record[at + 1 :]
+        found = outcome(lambda: parser([changed]))
+        try:
+            valid = tp.encode_example(protobuf_oracle.read(changed, False)[0])
+        except DecodeError:
+            assert found[:2] == (0, "x")
+        else:
+            assert found == encode(parser([valid]))
+
+
 @pytest.mark.parametrize("before", range(50, 70))
 def test_the_longest_varint_at_every_place_in_a_block(cpu_variant, before):
     def parse(last):

@@ -9,7 +9,7 @@ TP_INLINE size_t size_of(tp_Type type) {
 
 TP_INLINE tp_Target target_in(const tp_Part *part, size_t record, void *out, size_t room) {
   tp_Wire bytes = tp_Wire_over(part->records[record]);
-  return (tp_Target){part->cpu->varints->decode, bytes.end, out, room};
+  return (tp_Target){part->cpu->varints, bytes.end, out, room};
 }
 
 static bool check_values(tp_Part *part, const tp_Column *column, size_t row, tp_Values values) {
@@ -31,7 +31,7 @@ static TP_COLD bool fail_missing(tp_Part *part, const tp_Column *column, size_t 
 
 static TP_NOINLINE bool fix_any(tp_Part *part, const tp_Column *column, size_t record, tp_Slot slot,
                                 void *out) {
-  tp_Target target = target_in(part, record, out, column->width);
+  tp_Target target = target_in(part, record, out, (part->count - record) * column->width);
   tp_Values values = tp_decode_any(slot, column->type, &target);
   if (!check_values(part, column, record, values)) return false;
   if (values.kind != TP_NO_TYPE) {

@@ -2,7 +2,7 @@
 #ifndef TP_CORE_CPU_H
 #define TP_CORE_CPU_H
 
-#include "core/base.h"
+#include "core/wire.h"
 
 #define TP_DECLINED SIZE_MAX
 #define TP_VARINT_OVERRUN \
@@ -25,8 +25,14 @@ typedef struct {
 typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count, uint64_t base,
                               tp_BlockCount *blocks);
 
+// Takes unpacked varints, each after its one-byte tag, for as long as that is quick. Returns their
+// count, and leaves the wire after them. It may read and overwrite as a tp_VarintDecoder does.
+typedef size_t tp_UnpackedDecoder(tp_Wire *wire, const uint8_t *readable_end, int64_t *out,
+                                  size_t room);
+
 typedef struct {
   tp_VarintDecoder *decode;
+  tp_UnpackedDecoder *decode_unpacked;
   tp_VarintCounter *count;
 } tp_Varints;
 

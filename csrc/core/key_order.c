@@ -5,7 +5,7 @@
 #endif
 
 #define MIN_GUESSES 2
-#define MAX_GUESSES 4096
+#define MAX_GUESSES 16384
 #define UNWANTED UINT32_MAX
 
 typedef uint64_t Chunk __attribute__((vector_size(16), aligned(1), may_alias));

@@ -146,8 +146,11 @@ static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, i
   } else if (rank == 2) {
     // A batch's records, or a single record's steps.
     const int64_t *end = out + 2 * values;
-    for (size_t row = 0, rows = tp_Part_rows(part, column); row < rows; row++) {
+    size_t rows = tp_Part_rows(part, column);
+    size_t fewest = values < rows / 2;  // skipping empty rows pays only where they are the rule
+    for (size_t row = 0; row < rows; row++) {
       size_t count = (size_t)(splits[row + 1] - splits[row]);
+      if (count < fewest) continue;
       out = write_pairs(out, end, (int64_t)(part->first + row), count);
     }
   } else {

@@ -6,8 +6,8 @@
 
 // A tile's slots and records should stay in the cache between indexing and decoding.
 #define TILE_RECORDS 32
-#define TILE_SLOTS 2048
-#define MIN_TILE_RECORDS 4
+#define TILE_SLOTS 16384
+#define MIN_TILE_RECORDS 8
 // Learning the order of keys costs about as much as indexing a few records.
 #define MIN_ORDER_RECORDS 16
 #define TILES_PER_ORDER 8

@@ -45,7 +45,7 @@ static tp_Fault read_packed_int64s(tp_Span packed, const tp_Target *target, size
                                    size_t *count) {
   int64_t *out = target->out;
   if (*count < room) {
-    size_t more = target->decode_varints(packed, target->record_end, out + *count, room - *count);
+    size_t more = target->varints->decode(packed, target->record_end, out + *count, room - *count);
     if (more != TP_DECLINED) {
       *count += more;
       return NULL;
@@ -79,6 +79,12 @@ static size_t read_unpacked_int64s(tp_Wire *wire, const tp_Target *target, size_
 
 static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, size_t *count) {
   int64_t *out = target->out;
+  if (*count < room && wire.end - wire.at > 16 && *wire.at == TP_TAG_UNPACKED_INT64) {
+    tp_Wire moved = wire;
+    *count +=
+        target->varints->decode_unpacked(&moved, target->record_end, out + *count, room - *count);
+    wire = moved;
+  }
   for (;;) {
     *count = read_unpacked_int64s(&wire, target, room, *count);
     if (tp_Wire_done(&wire)) return NULL;

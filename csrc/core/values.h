@@ -8,7 +8,7 @@
 
 // Where values go. A decoder may overwrite all of the room, and read the record up to its end.
 typedef struct {
-  tp_VarintDecoder *decode_varints;
+  const tp_Varints *varints;
   const uint8_t *record_end;
   void *out;
   size_t room;
@@ -77,7 +77,7 @@ TP_INLINE void tp_copy_packed(uint8_t *to, tp_Span packed, const uint8_t *record
 TP_INLINE size_t tp_decode_int64s(tp_Slot slot, const tp_Target *target) {
   tp_Span packed;
   if (!tp_find_packed(slot, TP_TAG_INT64_LIST, &packed)) return TP_DECLINED;
-  return target->decode_varints(packed, target->record_end, target->out, target->room);
+  return target->varints->decode(packed, target->record_end, target->out, target->room);
 }
 
 TP_INLINE size_t tp_decode_floats(tp_Slot slot, const tp_Target *target) {

@@ -11,9 +11,10 @@
 //
 //   void decode_small(Block block, uint64_t starts, int64_t *out)
 #include "core/cpu.h"
-#include "core/wire.h"
+#include "core/example.h"
 
 #define PREFETCH_VALUES 512
+#define MIN_UNPACKED_BYTES 16
 
 #ifndef HAS_SMALL_STEP
 #define HAS_SMALL_STEP false
@@ -67,11 +68,45 @@ TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end,
   return done;
 }
 
+// All of TP_BLOCK_READ_BYTES must be readable.
+TARGET TP_INLINE Block whole_block(const uint8_t *at) {
+  return load_block(at, 64, TP_BLOCK_READ_BYTES, NULL);
+}
+
+TARGET static size_t decode_unpacked(tp_Wire *wire, const uint8_t *readable_end, int64_t *out,
+                                     size_t room) {
+  const uint8_t *at = wire->at;
+  size_t done = 0;
+  uint8_t spare[TP_BLOCK_READ_BYTES], is_tag[TP_BLOCK_READ_BYTES];
+  while (wire->end - at >= MIN_UNPACKED_BYTES && room - done >= 32 + TP_VARINT_OVERRUN) {
+    size_t size = TP_MIN((size_t)(wire->end - at), 64);
+    const uint8_t *bytes = tp_readable_block(at, size, (size_t)(readable_end - at), spare);
+    for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG_UNPACKED_INT64 ? 0xff : 0;
+    Block block = whole_block(bytes);
+    uint64_t valid = UINT64_MAX >> (64 - size), more = continuation_mask(block) & valid;
+    // Tags are varints too, so every second end is a value's.
+    uint64_t ends = more ^ valid, odd = ends;
+    for (int shift = 1; shift < 64; shift *= 2) odd ^= odd << shift;
+    uint64_t value_ends = ends & ~odd;
+    if (!value_ends || runs_of_ten(more)) break;
+    int unused = __builtin_clzll(value_ends);
+    uint64_t tags = (value_ends << 1 | 1) & UINT64_MAX >> unused;
+    if (tags & ~continuation_mask(whole_block(is_tag))) break;
+    size_t count = (size_t)__builtin_popcountll(tags);
+    uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2;
+    decode_block(block, tags << 1, count, out + done, run4 & run4 >> 4);
+    done += count;
+    at += 64 - unused;
+  }
+  wire->at = at;
+  return done;
+}
+
 TARGET static bool count_varints(const uint8_t *bytes, uint64_t *offsets, size_t count,
                                  uint64_t base, tp_BlockCount *blocks) {
   int run = 0;  // of continuation bytes, at the end of the block before
   for (size_t i = 0, last = (size_t)offsets[count - 1] / 64; i <= last; i++) {
-    uint64_t ends = ~continuation_mask(load_block(bytes + 64 * i, 64, TP_BLOCK_READ_BYTES, NULL));
+    uint64_t ends = ~continuation_mask(whole_block(bytes + 64 * i));
     if (TP_UNLIKELY(runs_of_ten(~ends) || run + __builtin_ctzll(ends) >= TP_MAX_VARINT_BYTES))
       return false;
     run = __builtin_clzll(ends);

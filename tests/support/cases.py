@@ -23,14 +23,15 @@ def long_list_cases():
         ]
         flat = np.array([value for row in rows for value in row], np.uint64).view(np.int64)
         splits = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-        yield {
-            "name": f"long_lists/{bits}_bits",
-            "function": "parse_example",
-            "serialized": [wire.example(x=wire.ints(row)).hex() for row in rows],
-            "features": {"x": {"kind": "RaggedFeature", "dtype": "int64"}},
-            "verdict": "result",
-            "result": encode({"x": tp.RaggedTensor(flat, [splits])}),
-        }
+        for write in (wire.ints, wire.unpacked_ints):
+            yield {
+                "name": f"long_lists/{bits}_bit_{write.__name__}",
+                "function": "parse_example",
+                "serialized": [wire.example(x=write(row)).hex() for row in rows],
+                "features": {"x": {"kind": "RaggedFeature", "dtype": "int64"}},
+                "verdict": "result",
+                "result": encode({"x": tp.RaggedTensor(flat, [splits])}),
+            }
 
 
 def _feature(stored, namespace=tp):

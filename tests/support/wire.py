@@ -20,6 +20,10 @@ def ints(values):
     return field(3, field(1, b"".join(map(varint, values))))
 
 
+def unpacked_ints(values):
+    return field(3, b"".join(b"\x08" + varint(value) for value in values))
+
+
 def floats(values):
     return field(2, field(1, np.asarray(values, "<f4").tobytes()))
 
