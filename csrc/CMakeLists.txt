@@ -32,6 +32,10 @@ target_include_directories(tflite_parse_objects PRIVATE . include)
 target_compile_definitions(tflite_parse_objects PRIVATE ${definitions})
 target_compile_options(tflite_parse_objects PRIVATE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
+# Only the parser's loops gain enough from -O3 to be worth their size.
+list(FILTER sources EXCLUDE REGEX "/core/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
+set_source_files_properties(${sources} PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
 
 add_library(tflite_parse SHARED $<TARGET_OBJECTS:tflite_parse_objects>)
 add_library(tflite_parse_static STATIC $<TARGET_OBJECTS:tflite_parse_objects>)
