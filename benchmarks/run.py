@@ -77,6 +77,8 @@ SECTIONS = {
 
 
 def measure(section, files):
+    if section.threads:  # or TensorFlow's time depends on which cores its threads happen to get
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-section.threads :])
     if section.threads is not None:
         importlib.import_module("rivals").use_threads(section.threads)
     module, function = section.function.split(".")

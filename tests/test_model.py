@@ -287,6 +287,14 @@ def test_a_default_that_does_not_fit(default, message):
         tp.Model(models.one_op_model("ParseExampleV2", inputs, [Open("int64", (-1,))]))([b""])
 
 
+@pytest.mark.parametrize("route", ["delegate", "resolver"])
+def test_a_lone_last_input_is_not_read_as_both_name_and_keys(route):
+    inputs = [Open("string", ()), Open("string", (1,))]
+    content = models.one_op_model("ParseSingleSequenceExample", inputs, [Open("int64")])
+    with pytest.raises(RuntimeError, match="only 2 inputs"):
+        models.invoke(models.interpreter(content, route), strings(b""), strings([b"x"]))
+
+
 @pytest.mark.parametrize("contents", [None, bytes(256), b"\x41" * 256])
 def test_what_is_no_resolver_is_refused(contents):
     buffer = ctypes.create_string_buffer(contents or b"")

@@ -16,7 +16,7 @@ for target in ${TARGETS:-records ops frames}; do
   mkdir -p "$out/corpus/$target"
   if ! "$out/$target" -max_len=4096 -timeout=10 -artifact_prefix="$out/$target-" "$@" \
     "$out/corpus/$target" >"$out/$target.log" 2>&1; then
-    tail -n 60 "$out/$target.log"
+    grep -v '^#[0-9]' "$out/$target.log" | tail -n 60
     exit 1
   fi
   echo "$target: $(tail -n 1 "$out/$target.log")"

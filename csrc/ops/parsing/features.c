@@ -16,6 +16,7 @@ typedef struct {
   tp_Node *node;
   const tp_Signature *signature;
   size_t next_input;
+  size_t inputs_end;  // before a last input of names, which has no data yet in `prepare`
   size_t next_output;
   tp_NodeFeatures *result;
   tp_Feature *groups[TP_GROUP_COUNT];
@@ -24,7 +25,7 @@ typedef struct {
 
 static const tp_Tensor *take_input(Reader *reader, const char *name, tp_Type type, size_t rank) {
   tp_Node *node = reader->node;
-  if (reader->next_input >= node->input_count) {
+  if (reader->next_input >= reader->inputs_end) {
     tp_Node_fail(node, "the node has only %zu inputs, and lacks %s", node->input_count, name);
     return NULL;
   }
@@ -213,6 +214,8 @@ bool tp_Node_read_features(tp_Node *node, tp_NodeFeatures *result) {
   };
   if (!result->features || !result->outputs) return false;
   Reader reader = {.node = node, .signature = signature, .result = result};
+  bool has_last_name = signature->names == TP_NAMES_LAST && node->input_count > 0;
+  reader.inputs_end = node->input_count - has_last_name;
   if (!take_input(&reader, "the records", TP_STRING, TP_ANY_RANK)) return false;
   if (signature->names != TP_NAMES_NONE &&
       !take_input(&reader, "its second input", TP_STRING, TP_ANY_RANK)) {
@@ -225,9 +228,8 @@ bool tp_Node_read_features(tp_Node *node, tp_NodeFeatures *result) {
   for (size_t group = 0; group < TP_GROUP_COUNT; group++) {
     if (!read_group(&reader, group)) return false;
   }
-  if (signature->names == TP_NAMES_LAST && !take_input(&reader, "a name", TP_STRING, TP_ANY_RANK)) {
-    return false;
-  }
+  reader.inputs_end = node->input_count;
+  if (has_last_name && !take_input(&reader, "a name", TP_STRING, TP_ANY_RANK)) return false;
   return (reader.next_input == node->input_count && reader.next_output == node->output_count) ||
          tp_Node_fail(node, "the keys call for %zu inputs and %zu outputs, not %zu and %zu",
                       reader.next_input, reader.next_output, node->input_count, node->output_count);
