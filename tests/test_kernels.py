@@ -239,10 +239,12 @@ def test_decode_padded_raw(tf, data, shape, dtype, little_endian, setup):
 )
 def test_as_string(tf, data, dtype, setup):
     is_real = "float" in dtype or "complex" in dtype
-    elements = st.text("abc", max_size=5).map(str.encode) if dtype == "string" else None
+    elements = {"allow_subnormal": False} if is_real else None  # TensorFlow reads those as zero
+    if dtype == "string":
+        elements = st.text("abc", max_size=5).map(str.encode)
     arguments = {
         "input": data.draw(
-            arrays(dtype if elements is None else object, SHAPES, elements=elements)
+            arrays(object if dtype == "string" else dtype, SHAPES, elements=elements)
         ),
         "precision": data.draw(
             st.integers(-1, 20) if is_real or data.draw(SOMETIMES) else st.just(-1)
@@ -253,6 +255,12 @@ def test_as_string(tf, data, dtype, setup):
         "fill": data.draw(st.sampled_from(["", "", " ", "+", "-", "0", "#", "n", "00"])),
     }
     oracle.assert_matches(tf, "AsString", arguments, setup, assert_same)
+
+
+@pytest.mark.parametrize("width", [-1, 0, 1, 4])
+def test_as_string_cuts_strings_to_the_precision(tf, width):
+    arguments = {"input": np.array([b"abc"], object), "precision": 2, "width": width}
+    oracle.assert_matches(tf, "AsString", arguments, ("flex", "delegate", False), assert_same)
 
 
 TEXT = st.text(" \t\n,aAbÉİΣß.", max_size=12).map(str.encode)

@@ -88,6 +88,9 @@ static bool append_number(tp_Node *node, const Style *style, const tp_Tensor *in
 }
 
 static bool append_padded(tp_Node *node, const Style *style, tp_Span string) {
+  // TensorFlow cuts a string to the precision only if it also has a width.
+  if (style->width && style->precision >= 0)
+    string.size = TP_MIN(string.size, (size_t)style->precision);
   size_t size = TP_MAX(string.size, (size_t)style->width);
   char *text = tp_Node_reserve_text(node, size);
   if (!text) return false;
