@@ -115,7 +115,9 @@ def test_corruption_is_located_after_the_good_records(tmp_path, at, message):
         assert len(list(tp.read_records(path, verify=False))) == 3
 
 
-@pytest.mark.parametrize("data", [b"name,age\nann,3\n", gzip.compress(b"name,age\nann,3\n")])
+@pytest.mark.parametrize(
+    "data", [b"name,age\nann,3\n", gzip.compress(b"name,age\nann,3\n", mtime=0)]
+)
 def test_what_is_no_tfrecord(data):
     with pytest.raises(tp.RecordFileError, match="TFRecord"):
         read(data)
