@@ -5,8 +5,10 @@
 #include "core/wire.h"
 
 #define TP_DECLINED SIZE_MAX
-#define TP_VARINT_OVERRUN \
-  16  // spare room, in values, that lets a decoder keep its speed to the end
+// Spare room, in values, that lets a decoder keep its speed to the end.
+#define TP_VARINT_OVERRUN 16
+// Fewer bytes of unpacked varints are not worth a vector.
+#define TP_MIN_UNPACKED_BYTES 16
 
 // Decodes packed varints and returns their count, or TP_DECLINED if they are damaged or more than
 // `room`. It may read up to `readable_end`, and overwrite all of the room.

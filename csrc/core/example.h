@@ -24,6 +24,11 @@ TP_INLINE uint32_t tp_list_tag(tp_Type type) {
   return type == TP_FLOAT32 ? TP_TAG_FLOAT_LIST : TP_TAG_INT64_LIST;
 }
 
+// Whether the four bytes at `at` are: ENTRY length KEY length, with one byte for each length.
+TP_INLINE bool tp_starts_short_entry(const uint8_t *at) {
+  return (tp_load32(at) & 0x80ff80ff) == (TP_TAG_ENTRY | TP_TAG_KEY << 16);
+}
+
 // Where a record keeps one key's value: the bytes of a Feature or FeatureList. `data` is NULL if
 // the key is absent. If `size` has TP_SLOT_IN_PIECES, the bytes are a whole map entry, and the
 // value is the merge of its value fields. No record is large enough to set that bit by itself.

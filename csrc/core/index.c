@@ -50,7 +50,7 @@ typedef struct {
 // Takes a run of entries of under 128 bytes, and returns where it ends.
 TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t words) {
   while (TP_LIKELY(at < map.stop)) {
-    if (TP_UNLIKELY((tp_load32(at) & 0x80ff80ff) != (TP_TAG_ENTRY | TP_TAG_KEY << 16))) break;
+    if (TP_UNLIKELY(!tp_starts_short_entry(at))) break;
     size_t size = at[1], key_size = at[3], value_size = size - key_size - 4;
     uintptr_t next = (uintptr_t)at + 2 + size;
     if (TP_UNLIKELY(next > (uintptr_t)map.end) || TP_UNLIKELY(value_size >= size) ||

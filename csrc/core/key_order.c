@@ -64,8 +64,7 @@ const uint8_t *tp_KeyOrder_follow(const tp_Guess *guess, tp_Span map, tp_Slot *s
 // Takes the guess from an entry, if that is short and canonical, and `left` bytes are readable.
 static bool make_guess(tp_Guess *guess, const uint8_t *at, size_t left) {
   size_t head_size = at[3] + (size_t)5;
-  if ((tp_load32(at) & 0x80ff80ff) != (TP_TAG_ENTRY | TP_TAG_KEY << 16) || head_size > left ||
-      at[head_size - 1] != TP_TAG_VALUE) {
+  if (!tp_starts_short_entry(at) || head_size > left || at[head_size - 1] != TP_TAG_VALUE) {
     return false;
   }
   size_t first_size = TP_MIN(head_size, sizeof(Chunk)), last_at = head_size - first_size;
@@ -85,10 +84,8 @@ static bool make_guess(tp_Guess *guess, const uint8_t *at, size_t left) {
 
 static tp_Span first_map(tp_Span record) {
   tp_Wire wire = tp_Wire_over(record);
-  tp_Field field;
-  bool has_map =
-      !tp_Wire_done(&wire) && !tp_Wire_field(&wire, &field) && field.tag == TP_TAG_FEATURES;
-  return has_map ? field.bytes : (tp_Span){0};
+  tp_Span map;
+  return tp_Wire_item(&wire, TP_TAG_FEATURES, &map) ? map : (tp_Span){0};
 }
 
 const tp_Guess *tp_KeyOrder_learn(tp_Buffer *storage, const tp_KeyTable *keys, tp_Span first,

@@ -25,9 +25,10 @@ TP_INLINE uint64_t word_of(tp_Span key, size_t index) {
 
 TP_INLINE uint64_t hash_of(const tp_KeyTable *table, tp_Span key) {
   if (table->words || key.size < 16) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i <= key.size / 8; i++) hash += word_of(key, i) * table->seeds[i];
-    return hash;
+    uint64_t words[TP_MAX_KEY_WORDS];
+    size_t count = key.size / 8 + 1;  // any further words are zero, and add nothing
+    for (size_t i = 0; i < count; i++) words[i] = word_of(key, i);
+    return tp_KeyTable_hash(table, words, count);
   }
   // 16 bytes at a time, the last 16 overlapping those before.
   uint64_t hash = key.size;

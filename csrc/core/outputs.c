@@ -3,12 +3,6 @@
 #define FOR_EACH_PART(part, all) \
   for (const tp_Part *part = (all).parts; part < (all).parts + (all).count; part++)
 
-uint64_t tp_Parts_values(tp_Parts parts, const tp_Column *column) {
-  uint64_t sum = 0;
-  FOR_EACH_PART(part, parts) sum += tp_Part_value_count(part, column);
-  return sum;
-}
-
 uint64_t tp_Parts_rows(tp_Parts parts, size_t splits) {
   uint64_t sum = 0;
   FOR_EACH_PART(part, parts) sum += part->buffers[splits].count - 1;
@@ -17,7 +11,7 @@ uint64_t tp_Parts_rows(tp_Parts parts, size_t splits) {
 
 uint64_t tp_Parts_total(tp_Parts parts, size_t splits) {
   uint64_t sum = 0;
-  FOR_EACH_PART(part, parts) sum += tp_Part_splits(part, splits)[part->buffers[splits].count - 1];
+  FOR_EACH_PART(part, parts) sum += tp_Part_total(part, splits);
   return sum;
 }
 
@@ -59,7 +53,7 @@ uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *d
       __attribute__((fallthrough));
     case TP_ROLE_VALUES:
     case TP_ROLE_INDEXED_VALUES:
-      dims[0] = (int64_t)(tp_Parts_values(parts, recipe->column) / spec->inner_count);
+      dims[0] = (int64_t)(tp_Parts_total(parts, recipe->column->splits) / spec->inner_count);
       return 0;
     case TP_ROLE_SPARSE_SHAPE:
       dims[0] = (int64_t)sparse_rank(recipe, parts.parts->single);
@@ -181,7 +175,7 @@ static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp
                             const int64_t *dims, uint8_t *out) {
   const tp_Recipe *recipe = spec->recipe;
   size_t value_bytes = tp_Type_size(spec->type) * (spec->open_rank == 2 ? (size_t)dims[1] : 1);
-  out += tp_Parts_values(before, recipe->column) * value_bytes;
+  out += tp_Parts_total(before, recipe->column->splits) * value_bytes;
   if (spec->role == TP_ROLE_SPARSE_INDICES) {
     write_sparse_indices(recipe, part, (void *)out);
   } else if (spec->role == TP_ROLE_INDEXED_INDICES) {

@@ -10,8 +10,7 @@ typedef struct {
   size_t count;
 } tp_Parts;
 
-// The values, and the rows of a splits buffer, that `parts` hold between them.
-uint64_t tp_Parts_values(tp_Parts parts, const tp_Column *column);
+// The rows of a splits buffer that `parts` hold between them.
 uint64_t tp_Parts_rows(tp_Parts parts, size_t splits);
 // The sum of their splits' last entries.
 uint64_t tp_Parts_total(tp_Parts parts, size_t splits);

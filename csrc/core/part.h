@@ -61,9 +61,14 @@ TP_INLINE uint64_t *tp_Part_splits(const tp_Part *part, size_t buffer) {
   return part->buffers[buffer].data;
 }
 
+// The last entry of a buffer of splits.
+TP_INLINE uint64_t tp_Part_total(const tp_Part *part, size_t splits) {
+  return tp_Part_splits(part, splits)[part->buffers[splits].count - 1];
+}
+
 // Packed ones included.
 TP_INLINE size_t tp_Part_value_count(const tp_Part *part, const tp_Column *column) {
-  return (size_t)tp_Part_splits(part, column->splits)[part->buffers[column->splits].count - 1];
+  return (size_t)tp_Part_total(part, column->splits);
 }
 
 TP_INLINE const int64_t *tp_Part_int64s(const tp_Part *part, const tp_Column *column) {

@@ -79,7 +79,8 @@ static size_t read_unpacked_int64s(tp_Wire *wire, const tp_Target *target, size_
 
 static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, size_t *count) {
   int64_t *out = target->out;
-  if (*count < room && wire.end - wire.at > 16 && *wire.at == TP_TAG_UNPACKED_INT64) {
+  if (*count < room && wire.end - wire.at > TP_MIN_UNPACKED_BYTES &&
+      *wire.at == TP_TAG_UNPACKED_INT64) {
     tp_Wire moved = wire;
     *count +=
         target->varints->decode_unpacked(&moved, target->record_end, out + *count, room - *count);

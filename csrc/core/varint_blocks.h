@@ -14,17 +14,22 @@
 #include "core/example.h"
 
 #define PREFETCH_VALUES 512
-#define MIN_UNPACKED_BYTES 16
 
 #ifndef HAS_SMALL_STEP
 #define HAS_SMALL_STEP false
 #define decode_small(block, starts, out)
 #endif
 
-// No varint has ten continuation bytes.
+// Where runs of so many continuation bytes start. No varint has ten.
+TP_INLINE uint64_t runs_of_two(uint64_t more) { return more & more >> 1; }
+TP_INLINE uint64_t runs_of_four(uint64_t more) {
+  return runs_of_two(more) & runs_of_two(more) >> 2;
+}
+TP_INLINE uint64_t runs_of_eight(uint64_t more) {
+  return runs_of_four(more) & runs_of_four(more) >> 4;
+}
 TP_INLINE uint64_t runs_of_ten(uint64_t more) {
-  uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2;
-  return run4 & run4 >> 4 & run2 >> 8;
+  return runs_of_eight(more) & runs_of_two(more) >> 8;
 }
 
 TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end, int64_t *out,
@@ -47,10 +52,9 @@ TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end,
       widen_bytes(block, size, out + done);
       wire.at += size;
     } else {
-      uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2, run8 = run4 & run4 >> 4;
-      if (HAS_SMALL_STEP && !run4 && count > 8) {
+      if (HAS_SMALL_STEP && !runs_of_four(more) && count > 8) {
         decode_small(block, ends << 1 | 1, out + done);
-      } else if (TP_LIKELY(!run8)) {
+      } else if (TP_LIKELY(!runs_of_eight(more))) {
         decode_block(block, ends << 1 | 1, count, out + done, false);
       } else if (!runs_of_ten(more)) {
         decode_block(block, ends << 1 | 1, count, out + done, true);
@@ -78,7 +82,7 @@ TARGET static size_t decode_unpacked(tp_Wire *wire, const uint8_t *readable_end,
   const uint8_t *at = wire->at;
   size_t done = 0;
   uint8_t spare[TP_BLOCK_READ_BYTES], is_tag[TP_BLOCK_READ_BYTES];
-  while (wire->end - at >= MIN_UNPACKED_BYTES && room - done >= 32 + TP_VARINT_OVERRUN) {
+  while (wire->end - at >= TP_MIN_UNPACKED_BYTES && room - done >= 32 + TP_VARINT_OVERRUN) {
     size_t size = TP_MIN((size_t)(wire->end - at), 64);
     const uint8_t *bytes = tp_readable_block(at, size, (size_t)(readable_end - at), spare);
     for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG_UNPACKED_INT64 ? 0xff : 0;
@@ -93,8 +97,7 @@ TARGET static size_t decode_unpacked(tp_Wire *wire, const uint8_t *readable_end,
     uint64_t tags = (value_ends << 1 | 1) & UINT64_MAX >> unused;
     if (tags & ~continuation_mask(whole_block(is_tag))) break;
     size_t count = (size_t)__builtin_popcountll(tags);
-    uint64_t run2 = more & more >> 1, run4 = run2 & run2 >> 2;
-    decode_block(block, tags << 1, count, out + done, run4 & run4 >> 4);
+    decode_block(block, tags << 1, count, out + done, runs_of_eight(more));
     done += count;
     at += 64 - unused;
   }
