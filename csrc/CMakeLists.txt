@@ -13,7 +13,7 @@ include(GNUInstallDirs)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c litert/*.c ops/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c wire/*.c example/*.c records/*.c litert/*.c ops/*.c)
 set(definitions _GNU_SOURCE)
 foreach(group parsing sparse string)
   string(TOUPPER ${group} name)
@@ -33,7 +33,7 @@ target_compile_definitions(tflite_parse_objects PRIVATE ${definitions})
 target_compile_options(tflite_parse_objects PRIVATE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
 # Only the parser's loops gain enough from -O3 to be worth their size.
-list(FILTER sources EXCLUDE REGEX "/core/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
 set_source_files_properties(${sources} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
 

@@ -3,7 +3,7 @@
 #ifndef TP_LITERT_ABI_H
 #define TP_LITERT_ABI_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef enum { kLiteOk = 0, kLiteError = 1 } LiteStatus;
 

@@ -1,5 +1,5 @@
 // Reads the attributes of a serialized TensorFlow NodeDef.
-#include "core/index.h"
+#include "example/index.h"
 #include "litert/options.h"
 
 // NodeDef.attr; then the fields of AttrValue, which its ListValue shares; then TensorShapeProto's.

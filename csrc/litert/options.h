@@ -3,8 +3,8 @@
 #ifndef TP_LITERT_OPTIONS_H
 #define TP_LITERT_OPTIONS_H
 
-#include "core/wire.h"
 #include "ops/op.h"
+#include "wire/wire.h"
 
 // Makes a map that points into `bytes` and `arena`. No bytes at all are an empty map.
 bool tp_read_options(tp_Span bytes, tp_Arena *arena, tp_Value *options, tp_Error *error);

@@ -2,7 +2,7 @@
 #ifndef TP_LITERT_RESOLVER_H
 #define TP_LITERT_RESOLVER_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 // `*is_new` says whether this was the first call for that object.
 bool tp_hook_resolver(void *resolver, bool *is_new, tp_Error *error);

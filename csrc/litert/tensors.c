@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/strings.h"
+#include "base/strings.h"
 
 #define CHECKED_TENSORS 8
 #define LAST_PLAUSIBLE_TYPE 64

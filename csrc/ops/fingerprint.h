@@ -2,7 +2,7 @@
 #ifndef TP_OPS_FINGERPRINT_H
 #define TP_OPS_FINGERPRINT_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 // FarmHash's Fingerprint64.
 uint64_t tp_fingerprint(tp_Span text);

@@ -2,8 +2,8 @@
 #ifndef TP_OPS_OP_H
 #define TP_OPS_OP_H
 
-#include "core/error.h"
-#include "core/memory.h"
+#include "base/error.h"
+#include "base/memory.h"
 
 // An option, in whichever form the model stores it. A shape is a list of ints.
 typedef enum {

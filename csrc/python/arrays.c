@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "core/strings.h"
+#include "base/strings.h"
 
 // malloc gives large blocks back to the system, and faulting them in again can cost more than
 // parsing. So the blocks of dead arrays wait here for the next batch. The GIL guards them.

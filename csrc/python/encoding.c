@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "core/example.h"
+#include "example/example.h"
 
 #define MAX_HEADER_BYTES (1 + TP_MAX_VARINT_BYTES)
 

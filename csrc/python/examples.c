@@ -1,8 +1,8 @@
 // Records without a spec: decoding all that one holds, and counting what many hold.
 #include "python/glue.h"
 
-#include "core/index.h"
-#include "core/values.h"
+#include "example/index.h"
+#include "example/values.h"
 
 typedef struct {
   tp_Span bytes;

@@ -14,8 +14,8 @@
 #endif
 #include <numpy/arrayobject.h>
 
-#include "core/error.h"
-#include "core/memory.h"
+#include "base/error.h"
+#include "base/memory.h"
 
 // Called through METH_FASTCALL; module.c checks the number of arguments.
 typedef PyObject *tp_Builtin(PyObject *const *arguments);

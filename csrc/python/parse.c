@@ -1,7 +1,7 @@
 // From a list of records to a list of arrays in one call.
 #include "python/glue.h"
 
-#include "core/strings.h"
+#include "base/strings.h"
 
 // Giving up the GIL can mean milliseconds of waiting to get it back, so short work keeps it.
 #define MIN_BYTES_WITHOUT_GIL (64 * 1024)

@@ -1,7 +1,7 @@
 // Python's records as spans, and back.
 #include "python/glue.h"
 
-#include "core/tfrecord.h"
+#include "records/tfrecord.h"
 
 // Anything but bytes is copied, as another thread could change it while we parse.
 static PyObject *frozen_record(PyObject *item, Py_ssize_t index) {

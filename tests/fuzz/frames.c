@@ -1,7 +1,7 @@
 // TFRecord framing: any bytes as a file, and then as the records of a file that is cut or changed.
-#include "core/cpu.h"
-#include "core/tfrecord.h"
+#include "base/cpu.h"
 #include "input.h"
+#include "records/tfrecord.h"
 
 #define MOST_RECORDS 8
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : __builtin_trap())
 

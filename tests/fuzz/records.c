@@ -1,5 +1,5 @@
 // Any features on any records. Every CPU variant must give the same outputs, or the same error.
-#include "core/cpu.h"
+#include "base/cpu.h"
 #include "input.h"
 
 #define MOST_FEATURES 6

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/cpu.h"
-#include "core/memory.h"
+#include "base/cpu.h"
+#include "base/memory.h"
 
 static tp_Arena arena;
 

@@ -1,7 +1,7 @@
 // Runs the core parser for a parsing node.
 #include <stdlib.h>
 
-#include "core/plan.h"
+#include "example/plan.h"
 #include "ops/parsing/signature.h"
 
 typedef struct {

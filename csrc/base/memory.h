@@ -1,0 +1,31 @@
+// An arena for what is freed all at once, and a buffer for what is refilled on every call.
+#ifndef TP_BASE_MEMORY_H
+#define TP_BASE_MEMORY_H
+
+#include "base/base.h"
+
+typedef struct {
+  struct tp_ArenaBlock *newest;
+} tp_Arena;
+
+// Zeroed memory, or NULL if there is none. A count of 0 gives a valid pointer.
+void *tp_Arena_allocate(tp_Arena *arena, size_t count, size_t size);
+void *tp_Arena_copy(tp_Arena *arena, const void *from, size_t count, size_t size);
+void tp_Arena_clear(tp_Arena *arena);
+
+// Counts are in elements. One buffer always holds elements of one size.
+typedef struct {
+  void *data;
+  size_t count;
+  size_t capacity;
+} tp_Buffer;
+
+bool tp_Buffer_grow(tp_Buffer *buffer, size_t extra, size_t size);
+void tp_Buffer_release(tp_Buffer *buffer);
+
+// Makes room for `extra` more elements. Afterwards `data` is not NULL, and may have moved.
+TP_INLINE bool tp_Buffer_reserve(tp_Buffer *buffer, size_t extra, size_t size) {
+  return TP_LIKELY(extra < buffer->capacity - buffer->count) || tp_Buffer_grow(buffer, extra, size);
+}
+
+#endif

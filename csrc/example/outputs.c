@@ -1,0 +1,215 @@
+#include "example/outputs.h"
+
+#define FOR_EACH_PART(part, all) \
+  for (const tp_Part *part = (all).parts; part < (all).parts + (all).count; part++)
+
+uint64_t tp_Parts_rows(tp_Parts parts, size_t splits) {
+  uint64_t sum = 0;
+  FOR_EACH_PART(part, parts) sum += part->buffers[splits].count - 1;
+  return sum;
+}
+
+uint64_t tp_Parts_total(tp_Parts parts, size_t splits) {
+  uint64_t sum = 0;
+  FOR_EACH_PART(part, parts) sum += tp_Part_total(part, splits);
+  return sum;
+}
+
+static size_t record_count(tp_Parts parts) {
+  const tp_Part *last = &parts.parts[parts.count - 1];
+  return last->first + last->count;
+}
+
+static uint64_t longest_row(tp_Parts parts, size_t buffer) {
+  uint64_t longest = 0;
+  FOR_EACH_PART(part, parts) {
+    const uint64_t *splits = tp_Part_splits(part, buffer);
+    for (size_t i = 1; i < part->buffers[buffer].count; i++) {
+      longest = TP_MAX(longest, splits[i] - splits[i - 1]);
+    }
+  }
+  return longest;
+}
+
+static size_t sparse_rank(const tp_Recipe *recipe, bool single) {
+  return !single + (recipe->index_count ? recipe->index_count : 1u + recipe->column->in_list);
+}
+
+uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *dims) {
+  const tp_Recipe *recipe = spec->recipe;
+  size_t unit;
+  switch (spec->role) {
+    case TP_ROLE_PADDED:
+      dims[1] = (int64_t)longest_row(parts, tp_Recipe_padded_splits(recipe, &unit));
+      dims[1] /= (int64_t)unit;
+      __attribute__((fallthrough));
+    case TP_ROLE_FIXED:
+    case TP_ROLE_LENGTHS:
+      dims[0] = (int64_t)record_count(parts);
+      return 0;
+    case TP_ROLE_SPARSE_INDICES:
+    case TP_ROLE_INDEXED_INDICES:
+      dims[1] = (int64_t)sparse_rank(recipe, parts.parts->single);
+      __attribute__((fallthrough));
+    case TP_ROLE_VALUES:
+    case TP_ROLE_INDEXED_VALUES:
+      dims[0] = (int64_t)(tp_Parts_total(parts, recipe->column->splits) / spec->inner_count);
+      return 0;
+    case TP_ROLE_SPARSE_SHAPE:
+      dims[0] = (int64_t)sparse_rank(recipe, parts.parts->single);
+      return 0;
+    case TP_ROLE_SPLITS:
+      dims[0] = (int64_t)tp_Parts_rows(parts, spec->splits) + 1;
+      return tp_Parts_total(parts, spec->splits);
+    default:
+      dims[0] = (int64_t)tp_Parts_total(parts, spec->level->outer) + 1;
+      return tp_Parts_total(parts, spec->level->inner);
+  }
+}
+
+int64_t tp_largest_record(const tp_OutputSpec *spec, tp_Parts parts) {
+  const tp_Column *column = spec->recipe->column;
+  if (column->is_fixed) return TP_NO_RECORD;
+  size_t unit, buffer = spec->role == TP_ROLE_SPLITS ? spec->splits : column->splits;
+  if (spec->role == TP_ROLE_PADDED) buffer = tp_Recipe_padded_splits(spec->recipe, &unit);
+  if (spec->role == TP_ROLE_LEVEL_SPLITS) buffer = spec->level->outer;
+  bool is_by_record = column->in_list && buffer == column->steps;
+  uint64_t longest = longest_row(parts, buffer);
+  FOR_EACH_PART(part, parts) {
+    const uint64_t *splits = tp_Part_splits(part, buffer);
+    for (size_t row = 0; row + 1 < part->buffers[buffer].count; row++) {
+      if (splits[row + 1] - splits[row] < longest) continue;
+      return (int64_t)(part->first + (is_by_record ? row : tp_Part_record_of(part, column, row)));
+    }
+  }
+  return TP_NO_RECORD;
+}
+
+static void write_padded(const tp_Recipe *recipe, const tp_Part *part, size_t steps, uint8_t *out) {
+  size_t size = tp_Type_size(recipe->column->type), unit;
+  const uint64_t *splits = tp_Part_splits(part, tp_Recipe_padded_splits(recipe, &unit));
+  size_t unit_bytes = recipe->width / unit * size, row_bytes = steps * recipe->width * size;
+  const uint8_t *values = part->buffers[recipe->column->values].data;
+  out += part->first * row_bytes;
+  for (size_t i = 0; i < part->count; i++, out += row_bytes) {
+    size_t used = (size_t)(splits[i + 1] - splits[i]) * unit_bytes;
+    tp_copy(out, values + splits[i] * unit_bytes, used);
+    tp_fill(out + used, recipe->padding, size, (row_bytes - used) / size);
+  }
+}
+
+static void write_lengths(const tp_Column *column, const tp_Part *part, int64_t *out) {
+  const uint64_t *steps = tp_Part_splits(part, column->steps);
+  for (size_t i = 0; i < part->count; i++)
+    out[part->first + i] = (int64_t)(steps[i + 1] - steps[i]);
+}
+
+static void write_splits(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,
+                         void *data) {
+  const uint64_t *splits = tp_Part_splits(part, spec->splits);
+  uint64_t row = tp_Parts_rows(before, spec->splits), base = tp_Parts_total(before, spec->splits);
+  bool is_int32 = spec->type == TP_INT32;
+  for (size_t i = before.count > 0, end = part->buffers[spec->splits].count; i < end; i++) {
+    tp_store_index(data, is_int32, row + i, base + splits[i]);
+  }
+}
+
+typedef int64_t Pair __attribute__((vector_size(16), aligned(8)));
+
+// Writes (first, 0), (first, 1) and so on. It may overrun up to `end`, to spare short rows a
+// branch.
+TP_INLINE int64_t *write_pairs(int64_t *out, const int64_t *end, int64_t first, size_t count) {
+  Pair pair = {first, 0};
+  const Pair next = {0, 1};
+  size_t done = 0;
+  if (TP_LIKELY((size_t)(end - out) >= 2 * (count + 8))) {
+    do {
+      for (int i = 0; i < 8; i++, pair += next) ((Pair *)out)[done++] = pair;
+    } while (done < count);
+  }
+  for (; done < count; pair += next) ((Pair *)out)[done++] = pair;
+  return out + 2 * count;
+}
+
+static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
+  const tp_Column *column = recipe->column;
+  const uint64_t *splits = tp_Part_splits(part, column->splits);
+  size_t rank = sparse_rank(recipe, part->single), values = tp_Part_value_count(part, column);
+  if (rank == 1) {
+    for (size_t i = 0; i < values; i++) out[i] = (int64_t)i;
+  } else if (rank == 2) {
+    // A batch's records, or a single record's steps.
+    const int64_t *end = out + 2 * values;
+    size_t rows = tp_Part_rows(part, column);
+    size_t fewest = values < rows / 2;  // skipping empty rows pays only where they are the rule
+    for (size_t row = 0; row < rows; row++) {
+      size_t count = (size_t)(splits[row + 1] - splits[row]);
+      if (count < fewest) continue;
+      out = write_pairs(out, end, (int64_t)(part->first + row), count);
+    }
+  } else {
+    const uint64_t *steps = tp_Part_splits(part, column->steps);
+    for (size_t record = 0; record < part->count; record++) {
+      for (uint64_t row = steps[record]; row < steps[record + 1]; row++) {
+        for (uint64_t i = 0, count = splits[row + 1] - splits[row]; i < count; i++) {
+          *out++ = (int64_t)(part->first + record);
+          *out++ = (int64_t)(row - steps[record]);
+          *out++ = (int64_t)i;
+        }
+      }
+    }
+  }
+}
+
+static void write_sparse_shape(const tp_Recipe *recipe, tp_Parts parts, int64_t *out) {
+  if (!parts.parts->single) *out++ = (int64_t)record_count(parts);
+  if (recipe->index_count) {
+    memcpy(out, recipe->sizes, recipe->index_count * sizeof *out);
+    return;
+  }
+  if (recipe->column->in_list) *out++ = (int64_t)longest_row(parts, recipe->column->steps);
+  *out = (int64_t)longest_row(parts, recipe->column->splits);
+}
+
+static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,
+                            const int64_t *dims, uint8_t *out) {
+  const tp_Recipe *recipe = spec->recipe;
+  size_t value_bytes = tp_Type_size(spec->type) * (spec->open_rank == 2 ? (size_t)dims[1] : 1);
+  out += tp_Parts_total(before, recipe->column->splits) * value_bytes;
+  if (spec->role == TP_ROLE_SPARSE_INDICES) {
+    write_sparse_indices(recipe, part, (void *)out);
+  } else if (spec->role == TP_ROLE_INDEXED_INDICES) {
+    tp_write_indexed_indices(recipe, part, (void *)out);
+  } else if (spec->role == TP_ROLE_INDEXED_VALUES) {
+    tp_write_indexed_values(recipe, part, out);
+  } else {
+    tp_Part_write_values(part, recipe->column, out);
+  }
+}
+
+void tp_write_output(const tp_OutputSpec *spec, tp_Parts parts, size_t index, const int64_t *dims,
+                     void *data) {
+  const tp_Part *part = &parts.parts[index];
+  tp_Parts before = {parts.parts, index};
+  switch (spec->role) {
+    case TP_ROLE_FIXED:
+      break;
+    case TP_ROLE_PADDED:
+      write_padded(spec->recipe, part, (size_t)dims[1], data);
+      break;
+    case TP_ROLE_LENGTHS:
+      write_lengths(spec->recipe->column, part, data);
+      break;
+    case TP_ROLE_SPLITS:
+      write_splits(spec, before, part, data);
+      break;
+    case TP_ROLE_LEVEL_SPLITS:
+      tp_write_level_splits(spec, before, part, data);
+      break;
+    case TP_ROLE_SPARSE_SHAPE:
+      if (index == 0) write_sparse_shape(spec->recipe, parts, data);
+      break;
+    default:
+      write_per_value(spec, before, part, dims, data);
+  }
+}

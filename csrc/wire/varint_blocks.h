@@ -1,0 +1,125 @@
+// The loop of every packed varint decoder: 64 bytes at a time, steered by their continuation bits.
+// A variant defines TARGET, Block and these steps, which may write TP_VARINT_OVERRUN values too
+// many, and then includes this file:
+//
+//   Block load_block(const uint8_t *at, size_t size, size_t readable, uint8_t *spare)
+//   uint64_t continuation_mask(Block block)
+//   void widen_bytes(Block block, size_t count, int64_t *out)
+//   void decode_block(Block block, uint64_t starts, size_t count, int64_t *out, bool may_be_long)
+//
+// It may define HAS_SMALL_STEP too, with this step for varints of up to four bytes:
+//
+//   void decode_small(Block block, uint64_t starts, int64_t *out)
+#include "base/cpu.h"
+#include "example/example.h"
+
+#define PREFETCH_VALUES 512
+
+#ifndef HAS_SMALL_STEP
+#define HAS_SMALL_STEP false
+#define decode_small(block, starts, out)
+#endif
+
+// Where runs of so many continuation bytes start. No varint has ten.
+TP_INLINE uint64_t runs_of_two(uint64_t more) { return more & more >> 1; }
+TP_INLINE uint64_t runs_of_four(uint64_t more) {
+  return runs_of_two(more) & runs_of_two(more) >> 2;
+}
+TP_INLINE uint64_t runs_of_eight(uint64_t more) {
+  return runs_of_four(more) & runs_of_four(more) >> 4;
+}
+TP_INLINE uint64_t runs_of_ten(uint64_t more) {
+  return runs_of_eight(more) & runs_of_two(more) >> 8;
+}
+
+TARGET static size_t decode_varints(tp_Span packed, const uint8_t *readable_end, int64_t *out,
+                                    size_t room) {
+  tp_Wire wire = {packed.data, packed.data + packed.size};
+  size_t done = 0;
+  uint8_t spare[TP_BLOCK_READ_BYTES];
+  while (!tp_Wire_done(&wire)) {
+    size_t size = TP_MIN((size_t)(wire.end - wire.at), 64);
+    Block block = load_block(wire.at, size, (size_t)(readable_end - wire.at), spare);
+    uint64_t valid = UINT64_MAX >> (64 - size);
+    uint64_t more = continuation_mask(block) & valid, ends = more ^ valid;
+    size_t count = (size_t)__builtin_popcountll(ends);
+    if (TP_UNLIKELY(count + TP_VARINT_OVERRUN > room - done || !ends)) break;
+    // A large output is not in the cache, and its stores would otherwise wait in turn.
+    if (room - done >= PREFETCH_VALUES + 64) {
+      for (size_t i = 0; i < 64; i += 8) __builtin_prefetch(out + done + PREFETCH_VALUES + i, 1);
+    }
+    if (!more) {
+      widen_bytes(block, size, out + done);
+      wire.at += size;
+    } else {
+      if (HAS_SMALL_STEP && !runs_of_four(more) && count > 8) {
+        decode_small(block, ends << 1 | 1, out + done);
+      } else if (TP_LIKELY(!runs_of_eight(more))) {
+        decode_block(block, ends << 1 | 1, count, out + done, false);
+      } else if (!runs_of_ten(more)) {
+        decode_block(block, ends << 1 | 1, count, out + done, true);
+      } else {
+        return TP_DECLINED;
+      }
+      wire.at += 64 - __builtin_clzll(ends);
+    }
+    done += count;
+  }
+  // Only the end of the room, or damage, leaves anything for this loop.
+  for (uint64_t value; !tp_Wire_done(&wire); out[done++] = (int64_t)value) {
+    if (done == room || tp_Wire_varint(&wire, TP_MAX_VARINT_BYTES, &value)) return TP_DECLINED;
+  }
+  return done;
+}
+
+// All of TP_BLOCK_READ_BYTES must be readable.
+TARGET TP_INLINE Block whole_block(const uint8_t *at) {
+  return load_block(at, 64, TP_BLOCK_READ_BYTES, NULL);
+}
+
+TARGET static size_t decode_unpacked(tp_Wire *wire, const uint8_t *readable_end, int64_t *out,
+                                     size_t room) {
+  const uint8_t *at = wire->at;
+  size_t done = 0;
+  uint8_t spare[TP_BLOCK_READ_BYTES], is_tag[TP_BLOCK_READ_BYTES];
+  while (wire->end - at >= TP_MIN_UNPACKED_BYTES && room - done >= 32 + TP_VARINT_OVERRUN) {
+    size_t size = TP_MIN((size_t)(wire->end - at), 64);
+    const uint8_t *bytes = tp_readable_block(at, size, (size_t)(readable_end - at), spare);
+    for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG_UNPACKED_INT64 ? 0xff : 0;
+    Block block = whole_block(bytes);
+    uint64_t valid = UINT64_MAX >> (64 - size), more = continuation_mask(block) & valid;
+    // Tags are varints too, so every second end is a value's.
+    uint64_t ends = more ^ valid, odd = ends;
+    for (int shift = 1; shift < 64; shift *= 2) odd ^= odd << shift;
+    uint64_t value_ends = ends & ~odd;
+    if (!value_ends || runs_of_ten(more)) break;
+    int unused = __builtin_clzll(value_ends);
+    uint64_t tags = (value_ends << 1 | 1) & UINT64_MAX >> unused;
+    if (tags & ~continuation_mask(whole_block(is_tag))) break;
+    size_t count = (size_t)__builtin_popcountll(tags);
+    decode_block(block, tags << 1, count, out + done, runs_of_eight(more));
+    done += count;
+    at += 64 - unused;
+  }
+  wire->at = at;
+  return done;
+}
+
+TARGET static bool count_varints(const uint8_t *bytes, uint64_t *offsets, size_t count,
+                                 uint64_t base, tp_BlockCount *blocks) {
+  int run = 0;  // of continuation bytes, at the end of the block before
+  for (size_t i = 0, last = (size_t)offsets[count - 1] / 64; i <= last; i++) {
+    uint64_t ends = ~continuation_mask(whole_block(bytes + 64 * i));
+    if (TP_UNLIKELY(runs_of_ten(~ends) || run + __builtin_ctzll(ends) >= TP_MAX_VARINT_BYTES))
+      return false;
+    run = __builtin_clzll(ends);
+    blocks[i] = (tp_BlockCount){ends, base};
+    base += (uint64_t)__builtin_popcountll(ends);
+  }
+  for (size_t i = 0; i < count; i++) {
+    tp_BlockCount block = blocks[offsets[i] / 64];
+    uint64_t earlier = ((uint64_t)1 << offsets[i] % 64) - 1;
+    offsets[i] = block.before + (uint64_t)__builtin_popcountll(block.ends & earlier);
+  }
+  return true;
+}
