@@ -6,47 +6,49 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tflite_parse._native import cpu_variant
-from tflite_parse.arrow import ArrowBatch
 from tflite_parse.errors import MissingOpsError, ModelError, ParseError, RecordFileError, SpecError
-from tflite_parse.features import (
+from tflite_parse.parsing.arrow import ArrowBatch
+from tflite_parse.parsing.features import (
     FixedLenFeature,
     FixedLenSequenceFeature,
     RaggedFeature,
     SparseFeature,
     VarLenFeature,
 )
-from tflite_parse.functions import (
+from tflite_parse.parsing.functions import (
     parse_example,
     parse_sequence_example,
     parse_single_example,
     parse_single_sequence_example,
 )
-from tflite_parse.parser import Parser, SequenceParser
-from tflite_parse.tensors import RaggedTensor, SparseTensor, StringArray
+from tflite_parse.parsing.parser import Parser, SequenceParser
+from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
 
 if TYPE_CHECKING:
-    from tflite_parse.examples import (
+    from tflite_parse.graph.model_builder import build_model
+    from tflite_parse.parsing.examples import (
         decode_example,
         decode_sequence_example,
         encode_example,
         encode_sequence_example,
     )
-    from tflite_parse.files.reader import read_batches, read_records
-    from tflite_parse.files.writer import write_records
-    from tflite_parse.inference import infer_features, infer_sequence_features
-    from tflite_parse.model import Model
-    from tflite_parse.model_builder import build_model
-    from tflite_parse.resolver import OpResolver, load_delegate, register
+    from tflite_parse.parsing.inference import infer_features, infer_sequence_features
+    from tflite_parse.records.reader import read_batches, read_records
+    from tflite_parse.records.writer import write_records
+    from tflite_parse.runtime.model import Model
+    from tflite_parse.runtime.resolver import OpResolver, load_delegate, register
 
 # Imported on first use, so that a program which only parses starts quickly.
 _LAZY_MODULES = {
-    "examples": "decode_example decode_sequence_example encode_example encode_sequence_example",
-    "files.reader": "read_batches read_records",
-    "files.writer": "write_records",
-    "inference": "infer_features infer_sequence_features",
-    "model": "Model",
-    "model_builder": "build_model",
-    "resolver": "OpResolver load_delegate register",
+    "parsing.examples": (
+        "decode_example decode_sequence_example encode_example encode_sequence_example"
+    ),
+    "records.reader": "read_batches read_records",
+    "records.writer": "write_records",
+    "parsing.inference": "infer_features infer_sequence_features",
+    "runtime.model": "Model",
+    "graph.model_builder": "build_model",
+    "runtime.resolver": "OpResolver load_delegate register",
 }
 
 __all__ = [

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from tflite_parse._extras import import_extra
-from tflite_parse._specs import Features
-from tflite_parse.files.blocks import RecordBatch, batch_by_bytes, read_file
-from tflite_parse.files.sources import list_files
-from tflite_parse.model import Model
-from tflite_parse.model_file import ModelSource
-from tflite_parse.parser import Parser
+from tflite_parse.graph.model_file import ModelSource
+from tflite_parse.parsing.parser import Parser
+from tflite_parse.parsing.specs import Features
+from tflite_parse.records.blocks import RecordBatch, batch_by_bytes, read_file
+from tflite_parse.records.sources import list_files
+from tflite_parse.runtime.model import Model
 
 _data = import_extra("ray.data", "ray", "tflite_parse.ray")
 _pyarrow = import_extra("pyarrow", "ray", "tflite_parse.ray")

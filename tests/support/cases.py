@@ -8,7 +8,7 @@ import numpy as np
 import tflite_parse as tp
 from support import DATA, wire
 from support.results import decode_array, encode
-from tflite_parse._specs import read_all_specs
+from tflite_parse.parsing.specs import read_all_specs
 
 CASES = [json.loads(line) for line in (DATA / "cases.jsonl").read_text().splitlines()]
 

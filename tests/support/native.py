@@ -9,7 +9,7 @@ import numpy as np
 import tflite_parse as tp
 from tflite_parse._native import TYPE_NAMES, TYPE_NUMBERS
 from tflite_parse._native.plans import PARTITION_KINDS, Layout
-from tflite_parse.parser import _result_builder
+from tflite_parse.parsing.parser import _result_builder
 
 
 def _words(*numbers):

@@ -14,22 +14,22 @@ from typing import Any
 import click
 
 from tflite_parse.cli import console, reports
+from tflite_parse.conversion.saved_model import SavedModel
 from tflite_parse.errors import SpecError
-from tflite_parse.files.atomic import replacing
-from tflite_parse.files.blocks import RecordBatch
+from tflite_parse.graph.model_builder import build_model
+from tflite_parse.graph.model_file import ModelFile, is_model
 from tflite_parse.harness import checking, inspection, running
 from tflite_parse.harness.benchmark import benchmark
 from tflite_parse.harness.golden import GoldenBatch, GoldenFile, write_golden
-from tflite_parse.harness.inputs import read_inputs
-from tflite_parse.harness.json_examples import JsonEncoder, record_to_json
 from tflite_parse.harness.json_specs import read_spec_file
-from tflite_parse.harness.json_values import dump_line
-from tflite_parse.harness.saved_model import SavedModel
-from tflite_parse.inference import infer_from_survey
-from tflite_parse.model import Model
-from tflite_parse.model_builder import build_model
-from tflite_parse.model_file import ModelFile, is_model
-from tflite_parse.resolver import OpResolver
+from tflite_parse.parsing.inference import infer_from_survey
+from tflite_parse.records.atomic import replacing
+from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.records.inputs import read_inputs
+from tflite_parse.records.json_examples import JsonEncoder, record_to_json
+from tflite_parse.records.json_values import dump_line
+from tflite_parse.runtime.model import Model
+from tflite_parse.runtime.resolver import OpResolver
 
 _SCAN_BATCH_SIZE = 256
 _PATH = click.Path(path_type=Path)

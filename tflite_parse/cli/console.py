@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any, Protocol, TypeVar
 
 from tflite_parse.errors import printable
-from tflite_parse.harness.json_values import dump_line
+from tflite_parse.records.json_values import dump_line
 
 _SECONDS_BEFORE_PROGRESS = 2
 

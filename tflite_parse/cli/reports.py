@@ -7,7 +7,7 @@ from typing import Any
 
 from tflite_parse.cli.console import table
 from tflite_parse.harness.checking import OutputReport
-from tflite_parse.harness.json_values import dump_line
+from tflite_parse.records.json_values import dump_line
 
 
 def _shape(shape: list[int | None] | None) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse.files.blocks import RecordBatch
-from tflite_parse.model import Model
+from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.runtime.model import Model
 
 _FEWEST_CALLS = 5
 _MOST_CALLS = 2_000_000  # so that the samples do not dominate the memory figure

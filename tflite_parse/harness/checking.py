@@ -13,8 +13,8 @@ import numpy as np
 from tflite_parse._values import Array
 from tflite_parse.errors import ModelError, ParseError, printable
 from tflite_parse.harness.golden import GoldenBatch
-from tflite_parse.harness.json_values import dump_line, to_json
-from tflite_parse.model import Model
+from tflite_parse.records.json_values import dump_line, to_json
+from tflite_parse.runtime.model import Model
 
 
 class Tolerance(NamedTuple):

@@ -13,8 +13,8 @@ import numpy as np
 
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import printable
-from tflite_parse.files.atomic import replacing
-from tflite_parse.harness import json_values
+from tflite_parse.records import json_values
+from tflite_parse.records.atomic import replacing
 
 FORMAT = "tflite-parse golden"
 VERSION = 1

@@ -11,13 +11,13 @@ from typing import Any
 from tflite_parse._native.examples import KeyCounts, Survey
 from tflite_parse._native.nodes import NodeFeature
 from tflite_parse._native.plans import Layout
-from tflite_parse.files.blocks import RecordBatch
+from tflite_parse.graph.model_file import ModelFile, Node
 from tflite_parse.harness.json_specs import specs_to_json
-from tflite_parse.harness.json_values import to_json
-from tflite_parse.inference import describe_conflict, infer_from_survey
-from tflite_parse.model import RUNTIME_OPS
-from tflite_parse.model_file import ModelFile, Node
-from tflite_parse.resolver import OpResolver
+from tflite_parse.parsing.inference import describe_conflict, infer_from_survey
+from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.records.json_values import to_json
+from tflite_parse.runtime.model import RUNTIME_OPS
+from tflite_parse.runtime.resolver import OpResolver
 
 
 @functools.cache

@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tflite_parse._specs import dtype_name
 from tflite_parse.errors import SpecError, printable
-from tflite_parse.features import (
+from tflite_parse.parsing.features import (
     Feature,
     FixedLenFeature,
     FixedLenSequenceFeature,
     RaggedFeature,
     VarLenFeature,
 )
-from tflite_parse.harness import json_values
-from tflite_parse.harness.json_examples import feature_from_json
+from tflite_parse.parsing.specs import dtype_name
+from tflite_parse.records import json_values
+from tflite_parse.records.json_examples import feature_from_json
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind

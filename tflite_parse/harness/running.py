@@ -10,10 +10,10 @@ import numpy as np
 
 from tflite_parse._native.plans import Spec
 from tflite_parse._values import Array
-from tflite_parse.files.atomic import replacing
-from tflite_parse.files.blocks import RecordBatch
-from tflite_parse.harness.json_values import dump_line, dump_rows
-from tflite_parse.model import Model
+from tflite_parse.records.atomic import replacing
+from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.records.json_values import dump_line, dump_rows
+from tflite_parse.runtime.model import Model
 
 # Each output, with one row a record.
 Rows = dict[str, Array]

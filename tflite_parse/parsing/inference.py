@@ -6,9 +6,14 @@ import itertools
 from collections.abc import Iterator
 
 from tflite_parse._native.examples import KeyCounts, Survey
-from tflite_parse._records import Records, as_batch
 from tflite_parse.errors import SpecError
-from tflite_parse.features import Feature, FixedLenFeature, FixedLenSequenceFeature, VarLenFeature
+from tflite_parse.parsing.batches import Records, as_batch
+from tflite_parse.parsing.features import (
+    Feature,
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    VarLenFeature,
+)
 
 _RECORDS_AT_A_TIME = 256
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from flatbuffers import flexbuffers
 
-from tflite_parse._flatbuffer import write_model
 from tflite_parse._native.kernels import FILE_TYPE_NAMES
 from tflite_parse._native.plans import Layout, Spec, compile_plan
-from tflite_parse._specs import Features, read_all_specs
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import SpecError
-from tflite_parse.model_file import CUSTOM_CODE, DEFAULT_SIGNATURE
+from tflite_parse.graph.flatbuffer import write_model
+from tflite_parse.graph.model_file import CUSTOM_CODE, DEFAULT_SIGNATURE
+from tflite_parse.parsing.specs import Features, read_all_specs
 
 _FILE_TYPES = {name: number for number, name in FILE_TYPE_NAMES.items()}
 _FORMAT_VERSION = 3

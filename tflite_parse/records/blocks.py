@@ -9,8 +9,8 @@ from typing import IO, NamedTuple
 from tflite_parse._native.frames import RecordBlock, new_buffer, read_frames
 from tflite_parse._values import Array
 from tflite_parse.errors import ParseError, RecordFileError
-from tflite_parse.files.sources import Share
-from tflite_parse.files.streams import ReadInto, StreamError, open_stream
+from tflite_parse.records.sources import Share
+from tflite_parse.records.streams import ReadInto, StreamError, open_stream
 
 _BLOCK_BYTES = 1024 * 1024
 

@@ -6,10 +6,10 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tflite_parse._specs import Features
-from tflite_parse.files.blocks import RecordBatch, batch_pieces, read_pieces
-from tflite_parse.files.sources import Shard, Sources, list_shares
-from tflite_parse.parser import Parser, Strings
+from tflite_parse.parsing.parser import Parser, Strings
+from tflite_parse.parsing.specs import Features
+from tflite_parse.records.blocks import RecordBatch, batch_pieces, read_pieces
+from tflite_parse.records.sources import Shard, Sources, list_shares
 
 
 def read_records(

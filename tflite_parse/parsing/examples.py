@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tflite_parse._native.examples import decode_record, encode_feature, encode_field
-from tflite_parse._records import Record
 from tflite_parse._values import Array, as_values, encode_text
+from tflite_parse.parsing.batches import Record
 
 # Field numbers; see schema/example.md.
 _FEATURES, _FEATURE_LISTS, _ENTRY, _KEY, _VALUE, _STEP = 1, 2, 1, 1, 2, 1

@@ -15,13 +15,13 @@ import numpy as np
 
 from tflite_parse._native.frames import copy_records
 from tflite_parse._native.litert import Delegate
-from tflite_parse._records import Records, as_batch
-from tflite_parse._session import Session
 from tflite_parse._values import Array
 from tflite_parse.errors import MissingOpsError, ParseError, printable
-from tflite_parse.model_file import ModelFile, ModelSource, Signature
-from tflite_parse.resolver import OpResolver
-from tflite_parse.text_ops import import_re2, static_regex_replace
+from tflite_parse.graph.model_file import ModelFile, ModelSource, Signature
+from tflite_parse.parsing.batches import Records, as_batch
+from tflite_parse.runtime.resolver import OpResolver
+from tflite_parse.runtime.session import Session
+from tflite_parse.runtime.text_ops import import_re2, static_regex_replace
 
 # Custom ops that every LiteRT build resolves by itself.
 RUNTIME_OPS = frozenset(

@@ -11,7 +11,7 @@ import numpy as np
 from tflite_parse._native.frames import RecordBlock
 from tflite_parse._values import Array
 from tflite_parse.errors import ModelError, printable
-from tflite_parse.model_file import DEFAULT_SIGNATURE
+from tflite_parse.graph.model_file import DEFAULT_SIGNATURE
 
 
 class SavedModel:

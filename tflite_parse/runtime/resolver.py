@@ -7,7 +7,7 @@ from typing import Any
 
 from tflite_parse._native.kernels import OpFunction, PythonKernel
 from tflite_parse._native.litert import C_OP_NAMES, Delegate, hook_resolver
-from tflite_parse.text_ops import TEXT_OPS
+from tflite_parse.runtime.text_ops import TEXT_OPS
 
 _FLEX = "Flex"
 

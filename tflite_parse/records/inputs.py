@@ -12,11 +12,11 @@ from typing import IO, Any
 
 from tflite_parse._native.frames import frame_records, read_frames
 from tflite_parse.errors import ParseError, printable
-from tflite_parse.files.blocks import Piece, RecordBatch, batch_pieces, read_file
-from tflite_parse.files.sources import list_files
-from tflite_parse.files.streams import detect_format, read_head
-from tflite_parse.harness import json_values
-from tflite_parse.harness.json_examples import JsonEncoder
+from tflite_parse.records import json_values
+from tflite_parse.records.blocks import Piece, RecordBatch, batch_pieces, read_file
+from tflite_parse.records.json_examples import JsonEncoder
+from tflite_parse.records.sources import list_files
+from tflite_parse.records.streams import detect_format, read_head
 
 _LINES_AT_A_TIME = 256
 _MOST_LINE_CHARACTERS = 2**30

@@ -11,8 +11,8 @@ from flatbuffers import flexbuffers
 from support import ROOT
 
 import tflite_parse as tp
-from tflite_parse._flatbuffer import TABLES
 from tflite_parse._native.kernels import FILE_TYPE_NAMES
+from tflite_parse.graph.flatbuffer import TABLES
 
 SCHEMA = ROOT / "schema/model.fbs"
 CONTENT = tp.build_model(

@@ -13,8 +13,8 @@ from tflite_parse._native.kernels import as_tensor
 from tflite_parse._native.litert import forget_failure, read_tensors, take_failure, write_input
 from tflite_parse._values import Array
 from tflite_parse.errors import ParseError, printable
-from tflite_parse.model_file import ModelFile, Signature
-from tflite_parse.resolver import OpResolver
+from tflite_parse.graph.model_file import ModelFile, Signature
+from tflite_parse.runtime.resolver import OpResolver
 
 _RUNTIMES = ("ai_edge_litert.interpreter", "tflite_runtime.interpreter")
 _UNDELEGATED_PREFIX = "VALIDATION:"  # LiteRT keeps delegates from subgraphs named so

@@ -11,9 +11,9 @@ from typing import IO, Any
 from isal import isal_zlib
 
 from tflite_parse._native.frames import frame_records
-from tflite_parse._records import Record, as_batch
-from tflite_parse.files.atomic import replacing
-from tflite_parse.files.streams import WINDOW_BITS
+from tflite_parse.parsing.batches import Record, as_batch
+from tflite_parse.records.atomic import replacing
+from tflite_parse.records.streams import WINDOW_BITS
 
 _CHUNK_BYTES = 512 * 1024
 _CHUNK_RECORDS = 8192

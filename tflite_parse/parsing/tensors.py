@@ -18,7 +18,7 @@ class _ArrowColumn:
     __slots__ = ()
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
-        from tflite_parse.arrow import to_column
+        from tflite_parse.parsing.arrow import to_column
 
         return to_column(self).__arrow_c_array__(requested_schema)
 

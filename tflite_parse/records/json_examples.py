@@ -11,8 +11,12 @@ import numpy as np
 from tflite_parse._native.plans import Spec
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import ParseError
-from tflite_parse.examples import decode_sequence_example, encode_example, encode_sequence_example
-from tflite_parse.harness.json_values import named_float, string_from_json, string_to_json, to_json
+from tflite_parse.parsing.examples import (
+    decode_sequence_example,
+    encode_example,
+    encode_sequence_example,
+)
+from tflite_parse.records.json_values import named_float, string_from_json, string_to_json, to_json
 
 _DTYPES = ("float32", "int64", "string")
 

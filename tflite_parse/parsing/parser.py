@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from tflite_parse._native.plans import Layout, Spec, compile_plan, parse
-from tflite_parse._records import Records, as_batch
-from tflite_parse._specs import Features, read_all_specs
-from tflite_parse.arrow import ArrowBatch
 from tflite_parse.errors import ParseError
-from tflite_parse.tensors import RaggedTensor, SparseTensor, StringArray
+from tflite_parse.parsing.arrow import ArrowBatch
+from tflite_parse.parsing.batches import Records, as_batch
+from tflite_parse.parsing.specs import Features, read_all_specs
+from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
 
 Strings: TypeAlias = Literal["bytes", "arrow"]
 # A dict of arrays, SparseTensors and RaggedTensors; with strings="arrow", an ArrowBatch of them.

@@ -10,7 +10,7 @@ import numpy as np
 
 from tflite_parse._extras import import_extra
 from tflite_parse._values import Array
-from tflite_parse.tensors import RaggedTensor, SparseTensor, StringArray, Values
+from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray, Values
 
 
 def _pyarrow() -> Any:

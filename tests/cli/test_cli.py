@@ -15,9 +15,9 @@ from support.results import assert_close, decode_array
 from support.strategies import jobs
 
 import tflite_parse as tp
-from tflite_parse.harness import json_values
-from tflite_parse.harness.json_examples import JsonEncoder, record_to_json
 from tflite_parse.harness.running import json_lines
+from tflite_parse.records import json_values
+from tflite_parse.records.json_examples import JsonEncoder, record_to_json
 
 COMMAND = [sys.executable, "-m", "tflite_parse"]
 FARES, TRIPS = ROOT / "examples/fares.tflite", ROOT / "examples/trips.tfrecord"

@@ -15,8 +15,8 @@ from support.models import ModelWriter, Open, add_parse_node, strings
 from support.strategies import damaged
 
 import tflite_parse as tp
+from tflite_parse.graph.model_file import ModelFile
 from tflite_parse.harness.inspection import describe_model
-from tflite_parse.model_file import ModelFile
 
 each_route = pytest.mark.parametrize("route", models.ROUTES)
 NONE = strings([])

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tflite_parse import _flatbuffer
 from tflite_parse._native.kernels import FILE_TYPE_NAMES
 from tflite_parse._native.nodes import NodeFeature, Tensor, is_parsing_op, read_node_features
 from tflite_parse.errors import ModelError, SpecError, printable
+from tflite_parse.graph import flatbuffer
 
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -35,7 +35,7 @@ class Node(NamedTuple):
 
 class Subgraph(NamedTuple):
     name: str
-    tensors: list[_flatbuffer.Table]  # read with ModelFile.tensor
+    tensors: list[flatbuffer.Table]  # read with ModelFile.tensor
     nodes: list[Node]
 
 
@@ -48,7 +48,7 @@ class Signature(NamedTuple):
 
 def is_model(head: bytes) -> bool:
     """Whether a file that starts with these bytes calls itself a .tflite."""
-    return head[4:8] == _flatbuffer.IDENTIFIER
+    return head[4:8] == flatbuffer.IDENTIFIER
 
 
 class ModelFile:
@@ -61,12 +61,12 @@ class ModelFile:
             self.content, self.label = bytes(memoryview(source)), label or "the model"
         if not is_model(self.content):
             raise self.error("it is not a .tflite file")
-        self._reader = _flatbuffer.Reader(self.content)
+        self._reader = flatbuffer.Reader(self.content)
         self._tensors: dict[tuple[int, int], Tensor] = {}
         with self._reading():
             root = self._reader.root()
             kinds = [(max(k["code"], k["short_code"]), k["custom_name"]) for k in root["op_kinds"]]
-            self._buffers: list[_flatbuffer.Table] = root["buffers"]
+            self._buffers: list[flatbuffer.Table] = root["buffers"]
             subgraphs = root["subgraphs"]
             self.subgraphs = [self._read_subgraph(table, kinds) for table in subgraphs]
             self.signatures = [self._read_signature(table) for table in root["signatures"]]
@@ -90,7 +90,7 @@ class ModelFile:
             raise self.error(f"the file is damaged: {reason}") from None
 
     @staticmethod
-    def _read_subgraph(table: _flatbuffer.Table, kinds: list[tuple[int, str]]) -> Subgraph:
+    def _read_subgraph(table: flatbuffer.Table, kinds: list[tuple[int, str]]) -> Subgraph:
         tensors, nodes = table["tensors"], []
         for node in table["nodes"]:
             (code, name), inputs, outputs = kinds[node["kind"]], node["inputs"], node["outputs"]
@@ -100,7 +100,7 @@ class ModelFile:
             nodes.append(Node(code, custom_name, inputs, outputs, node["custom_options"]))
         return Subgraph(table["name"], tensors, nodes)
 
-    def _read_signature(self, table: _flatbuffer.Table) -> Signature:
+    def _read_signature(self, table: flatbuffer.Table) -> Signature:
         inputs, outputs = (
             {t["name"]: t["tensor"] for t in table[f]} for f in ("inputs", "outputs")
         )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tflite_parse._native.plans import fingerprint_specs
-from tflite_parse._records import Record, Records, as_batch
-from tflite_parse._specs import Features
-from tflite_parse.parser import Batch, ExampleNames, Parser, SequenceParser, Strings
+from tflite_parse.parsing.batches import Record, Records, as_batch
+from tflite_parse.parsing.parser import Batch, ExampleNames, Parser, SequenceParser, Strings
+from tflite_parse.parsing.specs import Features
 
 _MOST_CACHED_PARSERS = 64
 _parsers: dict[bytes, Any] = {}

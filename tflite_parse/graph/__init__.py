@@ -1,0 +1,1 @@
+"""Reading, building and rewriting .tflite files, without a runtime."""

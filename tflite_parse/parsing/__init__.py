@@ -1,0 +1,1 @@
+"""Specs, parsers and their results; encoding, decoding and inferring without a spec."""

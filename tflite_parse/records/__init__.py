@@ -1,0 +1,1 @@
+"""Files of records: paths, compression, formats and safe writing."""
