@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from tflite_parse.cli.commands import cli
+from tflite_parse.cli.group import cli
 from tflite_parse.errors import printable
 
 BAD_INPUT = 2  # as for a usage error; 1 is for a check that fails

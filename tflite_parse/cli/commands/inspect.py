@@ -1,13 +1,25 @@
-"""Reports as lines of text."""
+"""tflite-parse inspect"""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
+import click
+
+from tflite_parse.cli import console
 from tflite_parse.cli.console import table
-from tflite_parse.harness.checking import OutputReport
+from tflite_parse.cli.files import scan
+from tflite_parse.cli.options import (
+    json_option,
+    limit_option,
+    resolver_option,
+)
+from tflite_parse.graph.model_file import ModelFile, is_model
+from tflite_parse.harness import inspection
 from tflite_parse.records.json_values import dump_line
+from tflite_parse.runtime.resolver import OpResolver
 
 
 def _shape(shape: list[int | None] | None) -> str:
@@ -26,7 +38,7 @@ def _feature_row(feature: dict[str, Any]) -> list[str]:
     return [feature["key"], form, feature["dtype"], _shape(feature["shape"]), default, users]
 
 
-def model_lines(model: dict[str, Any]) -> Iterator[str]:
+def _model_lines(model: dict[str, Any]) -> Iterator[str]:
     for signature in model["signatures"]:
         yield "No signature" if signature["key"] is None else f"Signature {signature['key']}"
         rows = [
@@ -59,7 +71,7 @@ def _key_row(key: str, counts: dict[str, Any], records: int) -> list[object]:
     return [key, dtype or "unknown", presence, counts["without_kind"] or "", span]
 
 
-def records_lines(survey: dict[str, Any]) -> Iterator[str]:
+def _records_lines(survey: dict[str, Any]) -> Iterator[str]:
     yield f"{survey['records']} records"
     for group, title, unit in (
         ("features", "Features", ""),
@@ -73,30 +85,19 @@ def records_lines(survey: dict[str, Any]) -> Iterator[str]:
             yield from table(("key", "type", "present in", "no kind", f"values{unit}"), rows)
 
 
-def check_lines(records: int, reports: list[OutputReport]) -> Iterator[str]:
-    for report in reports:
-        yield f"{'ok  ' if report.passed else 'FAIL'}  {report.name}: {report.summary()}"
-        yield from (f"        {difference}" for difference in report.worst)
-    passed = sum(report.passed for report in reports)
-    yield f"{passed} of {len(reports)} outputs match on {records} records"
-
-
-def bench_lines(result: dict[str, Any]) -> Iterator[str]:
-    latencies = ", ".join(f"{name} {value:.1f}" for name, value in result["latency_us"].items())
-    yield f"{result['calls']} calls, with batches of {result['batch_size']}"
-    yield f"Latency (us): {latencies}"
-    yield f"Throughput: {result['records_per_second']:,.0f} records/s"
-    yield f"Peak memory of the process: {result['peak_memory_bytes'] / 2**20:.1f} MiB"
-    yield ""
-    rows = [
-        (
-            node["op"],
-            "" if node["node"] is None else f"{node['subgraph']}:{node['node']}",
-            node["count"],
-            f"{node['mean_us']:.2f}",
-            "" if node["spread_us"] is None else f"{node['spread_us']:.2f}",
-            f"{node['share']:.1%}",
-        )
-        for node in result["nodes"]
-    ]
-    yield from table(("op", "node", "count", "mean (us)", "spread (us)", "share"), rows)
+@click.command()
+@click.argument("paths", metavar="MODEL | RECORDS...", nargs=-1, required=True)
+@limit_option
+@resolver_option
+@json_option
+def inspect(paths: tuple[str, ...], limit: int | None, resolver: OpResolver, as_json: bool) -> None:
+    """Describe a model's signatures, features and ops, or the features of records."""
+    head = b""
+    if len(paths) == 1 and os.path.isfile(paths[0]):
+        with open(paths[0], "rb") as file:
+            head = file.read(8)
+    if is_model(head):
+        model = inspection.describe_model(ModelFile(paths[0]), resolver)
+        console.report(model, as_json, _model_lines)
+    else:
+        console.report(inspection.describe_records(scan(paths, limit)), as_json, _records_lines)

@@ -1,0 +1,58 @@
+"""tflite-parse check"""
+
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from support import DATA
+from support.command import FARES, cli
+
+import tflite_parse as tp
+
+
+def test_a_golden_file_of_version_1_still_checks():
+    assert "2 of 2 outputs match on 3 records" in cli("check", FARES, DATA / "golden-v1.jsonl")
+
+
+def test_check_shows_the_worst_differences(tmp_path):
+    name = "<x>&\x01"
+    for default in (1.0, 1.001):
+        specs = {
+            name: tp.FixedLenFeature([2], "float32", [1, default]),
+            "s": tp.VarLenFeature("string"),
+        }
+        (tmp_path / f"{default}").write_bytes(tp.build_model(specs))
+    text = "\n".join(map(json.dumps, [{name: [np.nan, np.inf]}, {name: [5, 6], "s": "a"}, {}]))
+    golden, junit = tmp_path / "golden", tmp_path / "junit.xml"
+    cli("record", tmp_path / "1.0", "-", "-o", golden, "--batch-size", 2, text=text)
+    cli("check", tmp_path / "1.0", golden, "--rtol", 0, "--atol", 0)
+    cli("check", tmp_path / "1.001", golden, "--rtol", 0.01)
+    assert "record 2, at [1]: expected 1.0, found 1.001" in cli(
+        "check", tmp_path / "1.001", golden, code=1
+    )
+
+    report = json.loads(
+        cli("check", tmp_path / "1.001", golden, "--json", "--junit", junit, code=1)
+    )
+    assert [output["failures"] for output in report["outputs"]] == [0, 0, 0, 1]
+    (failed,) = ElementTree.parse(junit).findall(".//testcase[failure]")
+    assert failed.get("name") == "<x>&\\x01"
+    assert "the model failed" in cli("check", FARES, golden, code=1)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda lines: lines[:-1], "cut short"),
+        (lambda lines: [lines[0], *lines[2:]], "lines are missing"),
+        (lambda lines: [lines[0].replace('"version": 1', '"version": 2'), *lines[1:]], "version 2"),
+        (lambda lines: [lines[0], '{"records": 3}'], "line 2"),
+        (lambda lines: [], "does not start"),
+    ],
+)
+def test_a_damaged_golden_file_cannot_pass(tmp_path, edit, message):
+    (tmp_path / "golden").write_text(
+        "\n".join(edit((DATA / "golden-v1.jsonl").read_text().splitlines()))
+    )
+    assert message in cli("check", FARES, tmp_path / "golden", code=2)
