@@ -1,12 +1,11 @@
-"""Describes the C extension to cffi; setup.py has setuptools build it."""
+"""Has cffi write the C of the binding, which CMake then compiles:  setup_build.py OUTPUT"""
 
 import sys
 from pathlib import Path
 
 import cffi
-import numpy
 
-SOURCE = Path("csrc")
+SOURCE = Path(__file__).parent / "csrc"
 
 
 def public_declarations() -> str:
@@ -16,27 +15,10 @@ def public_declarations() -> str:
     return "typedef ... tp_OpResolver;\n" + body.replace("TP_API ", "")
 
 
-def files(pattern: str) -> list[str]:
-    return sorted(str(path) for path in SOURCE.rglob(pattern))
-
-
 ffibuilder = cffi.FFI()
 ffibuilder.cdef(public_declarations())
 ffibuilder.cdef((SOURCE / "python" / "cdef.h").read_text(encoding="utf-8"))
-ffibuilder.set_source(
-    # Outside the package, so that a checkout in the working directory does not hide it.
-    "_tflite_parse",
-    '#include "python/module.h"',
-    sources=files("*.c"),
-    depends=files("*.h") + files("*.def"),
-    include_dirs=[str(SOURCE), str(SOURCE / "include")],
-    define_macros=[("Py_LIMITED_API", "0x030B0000"), ("_GNU_SOURCE", "1")],
-    extra_compile_args=[
-        *("-std=gnu11", "-O3", "-g0", "-Wall", "-Wextra", "-fvisibility=hidden", "-pthread"),
-        *("-isystem", numpy.get_include()),
-    ],
-    # Calls stay within this copy even if the process also loads the device library.
-    extra_link_args=["-pthread", *(["-Wl,-Bsymbolic"] if sys.platform == "linux" else [])],
-    libraries=["m"],
-    py_limited_api=True,
-)
+ffibuilder.set_source("_tflite_parse", '#include "python/module.h"')
+
+if __name__ == "__main__":
+    ffibuilder.emit_c_code(sys.argv[1])

@@ -1,38 +1,48 @@
-# The device library: the same sources as the Python extension, without csrc/python.
+# The device library, or under scikit-build-core the Python extension, from the same sources.
 cmake_minimum_required(VERSION 3.16)
 project(tflite_parse C)
-
-option(TFLITE_PARSE_PARSING_OPS "ParseExample and its relatives" ON)
-option(TFLITE_PARSE_SPARSE_OPS "The sparse, ragged and search ops" ON)
-option(TFLITE_PARSE_STRING_OPS "The hashing, decoding and formatting ops" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-include(GNUInstallDirs)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c wire/*.c example/*.c records/*.c litert/*.c ops/*.c)
-set(definitions _GNU_SOURCE)
-foreach(group parsing sparse string)
+
+# Each folder of ops/ is a group, with its own list and its own option.
+file(GLOB op_lists CONFIGURE_DEPENDS ops/*/ops.def)
+set(op_groups "")
+foreach(op_list ${op_lists})
+  get_filename_component(folder ${op_list} DIRECTORY)
+  get_filename_component(group ${folder} NAME)
   string(TOUPPER ${group} name)
+  option(TFLITE_PARSE_${name}_OPS "The ops of ops/${group}/ops.def" ON)
   if(TFLITE_PARSE_${name}_OPS)
-    file(GLOB group_sources CONFIGURE_DEPENDS ops/${group}/*.c)
+    file(GLOB group_sources CONFIGURE_DEPENDS ${folder}/*.c)
     list(APPEND sources ${group_sources})
-  else()
-    list(APPEND definitions TP_WITHOUT_${name}_OPS)
+    string(APPEND op_groups "#include \"ops/${group}/ops.def\"\n")
   endif()
 endforeach()
+file(GENERATE OUTPUT generated/op_groups.def CONTENT "${op_groups}")
 
 add_library(tflite_parse_objects OBJECT ${sources})
-set_target_properties(tflite_parse_objects PROPERTIES
-  C_STANDARD 11 C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-target_include_directories(tflite_parse_objects PRIVATE . include)
-target_compile_definitions(tflite_parse_objects PRIVATE ${definitions})
-target_compile_options(tflite_parse_objects PRIVATE
-  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
-# Only the parser's loops gain enough from -O3 to be worth their size.
+target_include_directories(tflite_parse_objects
+  PUBLIC . include PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(tflite_parse_objects PUBLIC _GNU_SOURCE)
+target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra
+  PRIVATE -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
+target_link_libraries(tflite_parse_objects PUBLIC Threads::Threads m)
+
+if(SKBUILD)
+  add_subdirectory(python)
+  return()
+endif()
+
+# On a device, only the parser's loops gain enough from -O3 to be worth their size.
 list(FILTER sources EXCLUDE REGEX "/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
 set_source_files_properties(${sources} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
@@ -46,5 +56,6 @@ foreach(library tflite_parse tflite_parse_static)
   target_link_libraries(${library} PUBLIC Threads::Threads m)
 endforeach()
 
+include(GNUInstallDirs)
 install(TARGETS tflite_parse tflite_parse_static)
 install(FILES include/tflite_parse.h TYPE INCLUDE)

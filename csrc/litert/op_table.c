@@ -4,13 +4,15 @@
 
 #include "litert/kernel.h"
 
+// The build writes op_groups.def, which includes the ops.def of each group that it was asked for.
+// There, OP(Name) stands for the `tp_op_Name` that a file of the group defines.
 #define OP(name)                                                                     \
   extern const tp_Op tp_op_##name;                                                   \
   static void *init_##name(LiteContext *context, const char *options, size_t size) { \
     (void)context;                                                                   \
     return tp_kernel_new(&tp_op_##name, #name, options, size);                       \
   }
-#include "litert/op_table.def"
+#include "op_groups.def"
 #undef OP
 
 static const struct {
@@ -20,7 +22,7 @@ static const struct {
 #define OP(name)                                               \
   {&tp_op_##name, TP_KERNEL_REGISTRATION(init_##name, #name)}, \
       {&tp_op_##name, TP_KERNEL_REGISTRATION(init_##name, "Flex" #name)},
-#include "litert/op_table.def"
+#include "op_groups.def"
     {0},
 };
 
