@@ -17,7 +17,9 @@ def public_declarations() -> str:
 
 ffibuilder = cffi.FFI()
 ffibuilder.cdef(public_declarations())
-ffibuilder.cdef((SOURCE / "python" / "cdef.h").read_text(encoding="utf-8"))
+# The internal declarations that Python uses. The compiler fills in each `...`, and checks the rest.
+for path in sorted(SOURCE.glob("python/api/*.cdef")):
+    ffibuilder.cdef(path.read_text(encoding="utf-8"))
 ffibuilder.set_source("_tflite_parse", '#include "python/module.h"')
 
 if __name__ == "__main__":

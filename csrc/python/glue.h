@@ -20,10 +20,10 @@
 // Called through METH_FASTCALL; module.c checks the number of arguments.
 typedef PyObject *tp_Builtin(PyObject *const *arguments);
 
-tp_Builtin tp_py_new_parser, tp_py_parse, tp_py_fingerprint_specs, tp_py_new_buffer,
-    tp_py_copy_records, tp_py_frame_records, tp_py_decode_record, tp_py_survey_records,
-    tp_py_encode_feature, tp_py_encode_field, tp_py_write_input, tp_py_read_tensors,
-    tp_py_read_node_inputs, tp_py_write_node_output;
+// The build joins the lists of api/*.def. A row is a function's name after `tp_py_`, and its arity.
+#define BUILTIN(name, arity) tp_Builtin tp_py_##name;
+#include "builtins.def"
+#undef BUILTIN
 
 // Raises the package's exception for `error`, and returns NULL.
 PyObject *tp_py_raise(const tp_Error *error);

@@ -14,30 +14,19 @@ PyObject *tp_py_raise(const tp_Error *error) {
   return NULL;
 }
 
-#define BUILTINS(X)       \
-  X(new_parser, 1)        \
-  X(parse, 5)             \
-  X(fingerprint_specs, 2) \
-  X(new_buffer, 1)        \
-  X(copy_records, 1)      \
-  X(frame_records, 1)     \
-  X(decode_record, 1)     \
-  X(survey_records, 4)    \
-  X(encode_feature, 1)    \
-  X(encode_field, 2)      \
-  X(write_input, 3) X(read_tensors, 2) X(read_node_inputs, 1) X(write_node_output, 3)
-
-#define DEFINE_CALL(name, arity)                                                               \
+#define BUILTIN(name, arity)                                                                   \
   static PyObject *call_##name(PyObject *self, PyObject *const *arguments, Py_ssize_t count) { \
     (void)self;                                                                                \
     if (count == arity) return tp_py_##name(arguments);                                        \
     return PyErr_Format(PyExc_TypeError, #name " takes " #arity " arguments");                 \
   }
-BUILTINS(DEFINE_CALL)
+#include "builtins.def"
+#undef BUILTIN
 
-#define DESCRIBE(name, arity) \
-  {#name, (PyCFunction)(void (*)(void))call_##name, METH_FASTCALL, NULL},
-static PyMethodDef methods[] = {BUILTINS(DESCRIBE){NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {
+#define BUILTIN(name, arity) {#name, (PyCFunction)(void (*)(void))call_##name, METH_FASTCALL, NULL},
+#include "builtins.def"
+    {NULL, NULL, 0, NULL}};
 
 bool tp_py_install(uintptr_t module_id, uintptr_t make_error_id) {
   PyGILState_STATE gil = PyGILState_Ensure();
