@@ -11,9 +11,11 @@ import pytest
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 # Files of other projects, which are tested where they lie and never copied here.
-PUBLIC = ROOT.parent / "shared" / "public"
+PUBLIC = Path(os.environ.get("TFLITE_PARSE_PUBLIC_FILES") or ROOT / "no public files")
 
-needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="other projects' files are absent")
+needs_public = pytest.mark.skipif(
+    not PUBLIC.is_dir(), reason="TFLITE_PARSE_PUBLIC_FILES names no folder of other projects' files"
+)
 measures_memory = pytest.mark.skipif(
     "asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer holds on to memory"
 )
