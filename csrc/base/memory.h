@@ -28,4 +28,25 @@ TP_INLINE bool tp_Buffer_reserve(tp_Buffer *buffer, size_t extra, size_t size) {
   return TP_LIKELY(extra < buffer->capacity - buffer->count) || tp_Buffer_grow(buffer, extra, size);
 }
 
+// Where the next element goes. The buffer must have been reserved.
+TP_INLINE void *tp_Buffer_end(const tp_Buffer *buffer, size_t size) {
+  return (uint8_t *)buffer->data + buffer->count * size;
+}
+
+// Adds `count` elements for the caller to fill, and returns the first, or NULL if out of memory.
+TP_INLINE void *tp_Buffer_extend(tp_Buffer *buffer, size_t count, size_t size) {
+  if (!tp_Buffer_reserve(buffer, count, size)) return NULL;
+  void *added = tp_Buffer_end(buffer, size);
+  buffer->count += count;
+  return added;
+}
+
+// Adds a copy of `count` elements, which must not lie in the buffer. False if out of memory.
+TP_INLINE bool tp_Buffer_append(tp_Buffer *buffer, const void *elements, size_t count,
+                                size_t size) {
+  void *added = tp_Buffer_extend(buffer, count, size);
+  if (added) tp_copy(added, elements, count * size);
+  return added;
+}
+
 #endif

@@ -13,12 +13,9 @@ typedef struct {
 static bool write_part(Writer *writer, const void *type, Py_ssize_t size, const void *data,
                        size_t data_size) {
   uintptr_t header[2] = {(uintptr_t)type, (uintptr_t)size};
-  if (!tp_Buffer_reserve(&writer->bytes, sizeof header + data_size, 1)) return PyErr_NoMemory();
-  uint8_t *out = (uint8_t *)writer->bytes.data + writer->bytes.count;
-  memcpy(out, header, sizeof header);
-  tp_copy(out + sizeof header, data, data_size);
-  writer->bytes.count += sizeof header + data_size;
-  return true;
+  return (tp_Buffer_append(&writer->bytes, header, sizeof header, 1) &&
+          tp_Buffer_append(&writer->bytes, data, data_size, 1)) ||
+         PyErr_NoMemory();
 }
 
 static bool write_object(Writer *writer, PyObject *object, int depth);
