@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -13,22 +11,12 @@ from tflite_parse.parsing.arrow import ArrowBatch
 from tflite_parse.parsing.batches import Records, as_batch
 from tflite_parse.parsing.specs import Features, read_all_specs
 from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
+from tflite_parse.parsing.threads import thread_count
 
 Strings: TypeAlias = Literal["bytes", "arrow"]
 # A dict of arrays, SparseTensors and RaggedTensors; with strings="arrow", an ArrowBatch of them.
 Batch: TypeAlias = Any
 ExampleNames: TypeAlias = Sequence[str | bytes] | str | bytes | None
-
-_MOST_DEFAULT_THREADS = 8
-
-
-def _thread_count(num_threads: int | None) -> int:
-    if num_threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, _MOST_DEFAULT_THREADS)
-    if operator.index(num_threads) < 1:
-        raise ValueError(f"num_threads must be at least 1, not {num_threads}")
-    return min(int(num_threads), 2**16)
 
 
 def _result_builder(specs: Sequence[tuple[Spec, int, int]]) -> Callable[[list[Any], bool], Batch]:
@@ -62,7 +50,7 @@ class _Compiled:
         if strings not in ("bytes", "arrow"):
             raise ValueError(f"strings must be 'bytes' or 'arrow', not {strings!r}")
         self._arguments = specs, num_threads, strings
-        self._threads = _thread_count(num_threads)
+        self._threads = thread_count(num_threads)
         self._is_arrow = strings == "arrow"
         self._handle, starts = compile_plan(specs, self._is_sequence)
         placed = list(zip(specs, starts, starts[1:], strict=False))
