@@ -88,9 +88,8 @@ class Open(NamedTuple):
 
 
 def file_type(dtype):
-    return getattr(
-        schema.TensorType, "STRING" if dtype in (object, "string") else np.dtype(dtype).name.upper()
-    )
+    name = dtype if isinstance(dtype, str) else np.dtype(dtype).name
+    return getattr(schema.TensorType, "STRING" if name == "object" else name.upper())
 
 
 class ModelWriter:
