@@ -11,7 +11,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c wire/*.c example/*.c records/*.c litert/*.c ops/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c wire/*.c example/*.c records/*.c formats/*.c
+  litert/*.c ops/*.c)
 
 # Each folder of ops/ is a group, with its own list and its own option.
 file(GLOB op_lists CONFIGURE_DEPENDS ops/*/ops.def)
@@ -35,17 +36,25 @@ target_include_directories(tflite_parse_objects
 target_compile_definitions(tflite_parse_objects PUBLIC _GNU_SOURCE)
 target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra
   PRIVATE -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
-target_link_libraries(tflite_parse_objects PUBLIC Threads::Threads m)
+target_link_libraries(tflite_parse_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 
 if(SKBUILD)
   add_subdirectory(python)
   return()
 endif()
 
-# On a device, only the parser's loops gain enough from -O3 to be worth their size.
-list(FILTER sources EXCLUDE REGEX "/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
-set_source_files_properties(${sources} PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
+# On a device, only the parser's loops gain enough from -O3 to be worth their size, and code that
+# runs once for a model is built for size.
+set(hot "/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
+set(cold "/(plan[a-z_]*|error|features|signatures|flexbuffer|node_def|options|resolver)\\.c$")
+foreach(source ${sources})
+  if(source MATCHES ${cold})
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  elseif(NOT source MATCHES ${hot})
+    set_source_files_properties(${source} PROPERTIES
+      COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
+  endif()
+endforeach()
 
 add_library(tflite_parse SHARED $<TARGET_OBJECTS:tflite_parse_objects>)
 add_library(tflite_parse_static STATIC $<TARGET_OBJECTS:tflite_parse_objects>)
@@ -53,7 +62,7 @@ set_target_properties(tflite_parse_static PROPERTIES OUTPUT_NAME tflite_parse)
 target_link_options(tflite_parse PRIVATE -Wl,--gc-sections -Wl,-Bsymbolic)
 foreach(library tflite_parse tflite_parse_static)
   target_include_directories(${library} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PUBLIC Threads::Threads m)
+  target_link_libraries(${library} PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 
 include(GNUInstallDirs)

@@ -15,6 +15,8 @@ pytestmark = pytest.mark.skipif(
     reason="needs cmake, and tools that run without a sanitizer preloaded",
 )
 HEADER = ROOT / "csrc/include/tflite_parse.h"
+MOST_KIBIBYTES, MOST_PARSING_KIBIBYTES = 400, 160
+GROUPS = sorted(path.parent.name for path in ROOT.glob("csrc/ops/*/ops.def"))
 
 
 def run(*command, **options):
@@ -42,7 +44,7 @@ def host(tmp_path_factory):
 def test_it_is_small_and_needs_only_the_c_library(host):
     needed = re.findall(rb"NEEDED.*\[(.*?)[.-]", run("readelf", "-d", host / "libtflite_parse.so"))
     assert {b"libc"} <= set(needed) <= {b"libc", b"libm", b"libpthread", b"ld"}
-    assert stripped_kibibytes(host) <= 200
+    assert stripped_kibibytes(host) <= MOST_KIBIBYTES
 
 
 def test_it_exports_the_header_and_nothing_else(host):
@@ -111,23 +113,29 @@ def test_both_routes_in_a_process_that_never_imports_the_package(host):
     assert run_python(code, host / "libtflite_parse.so", model, record.hex()) == f"{expected}\n" * 2
 
 
-@pytest.mark.parametrize(
-    ("group", "op"),
-    [("PARSING", "ParseExampleV2"), ("SPARSE", "SparseCross"), ("STRING", "AsString")],
-)
-def test_a_build_with_one_group_of_ops(tmp_path, group, op):
-    options = [f"-DTFLITE_PARSE_{g}_OPS={g == group}" for g in ("PARSING", "SPARSE", "STRING")]
-    build(tmp_path, "-DCMAKE_BUILD_TYPE=Debug", *options)
+def keep_only(group):
+    return [f"-DTFLITE_PARSE_{other.upper()}_OPS={other == group}" for other in GROUPS]
+
+
+def test_the_parsing_group_alone_is_smaller(tmp_path):
+    build(tmp_path, *keep_only("parsing"))
+    assert stripped_kibibytes(tmp_path) <= MOST_PARSING_KIBIBYTES
+
+
+def test_each_group_of_ops_builds_alone(tmp_path):
     code = """
-        import ctypes, sys
-        find = ctypes.CDLL(sys.argv[1]).tp_op_registration
-        find.restype = ctypes.c_void_p
-        print(*(op for op in sys.argv[2:] if find(op.encode()) and find(b"Flex" + op.encode())))
+        import ctypes, itertools, sys
+        name = ctypes.CDLL(sys.argv[1]).tp_op_name
+        name.restype = ctypes.c_char_p
+        print(b" ".join(itertools.takewhile(bool, map(name, itertools.count()))).decode())
     """
-    found = run_python(
-        code, tmp_path / "libtflite_parse.so", "ParseExampleV2", "SparseCross", "AsString"
-    )
-    assert found.split() == [op]
+    for group in GROUPS:
+        build(tmp_path, "-DCMAKE_BUILD_TYPE=None", *keep_only(group))
+        listing = (ROOT / "csrc/ops" / group / "ops.def").read_text()
+        found = run_python(code, tmp_path / "libtflite_parse.so").split()
+        assert {name.removeprefix("Flex") for name in found} == set(
+            re.findall(r"^\w*OP\((\w+)", listing, re.MULTILINE)
+        )
 
 
 def crc32c(data):
@@ -184,5 +192,5 @@ def test_the_core_on_arm(tmp_path, triple, emulator, variants):
     if not shutil.which(f"{triple}-gcc") or not shutil.which(emulator):
         pytest.skip(f"needs {triple}-gcc and {emulator}")
     build(tmp_path, "-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_C_COMPILER={triple}-gcc")
-    assert stripped_kibibytes(tmp_path, f"{triple}-") <= 200
+    assert stripped_kibibytes(tmp_path, f"{triple}-") <= MOST_KIBIBYTES
     check_core(tmp_path, f"{triple}-gcc", [emulator], variants)
