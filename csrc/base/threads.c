@@ -2,11 +2,9 @@
 // behind for a fork or an unloaded library to trip over.
 #include "base/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
-#define YIELDS_BEFORE_SLEEP 1000
+#include "base/platform.h"
 
 typedef struct {
   tp_Task *task;
@@ -15,29 +13,19 @@ typedef struct {
   atomic_size_t next;
 } Job;
 
-static void *work(void *argument) {
+static void work(void *argument) {
   Job *job = argument;
   for (size_t index; (index = job->next++) < job->count;) job->task(job->context, index);
-  return NULL;
-}
-
-// A helper is about to finish, and waking from sleep would take longer than that.
-static void join(pthread_t helper) {
-#if defined(__GLIBC__)
-  for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++, sched_yield()) {
-    if (pthread_tryjoin_np(helper, NULL) == 0) return;
-  }
-#endif
-  pthread_join(helper, NULL);
 }
 
 void tp_run_tasks(tp_Task *task, void *context, size_t count, size_t threads) {
   Job job = {task, context, count, 0};
-  pthread_t helpers[TP_MAX_THREADS];
+  tp_Thread helpers[TP_MAX_THREADS];
   size_t started = 0;
-  // If a thread cannot start, the others do its share.
-  while (started + 1 < threads && pthread_create(&helpers[started], NULL, work, &job) == 0)
-    started++;
+  for (; started + 1 < TP_MIN(threads, TP_MAX_THREADS); started++) {
+    helpers[started] = (tp_Thread){.run = work, .argument = &job};
+    if (!tp_Thread_start(&helpers[started])) break;  // the others do its share
+  }
   work(&job);
-  while (started) join(helpers[--started]);
+  while (started) tp_Thread_join(&helpers[--started]);
 }

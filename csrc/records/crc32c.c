@@ -1,7 +1,6 @@
 // CRC-32C (Castagnoli), the checksum of TFRecord files.
-#include <pthread.h>
-
 #include "base/cpu.h"
+#include "base/platform.h"
 
 #define REFLECTED_POLYNOMIAL 0x82f63b78u
 
@@ -19,8 +18,8 @@ static void fill_tables(void) {
 }
 
 uint32_t tp_crc32c_portable(const uint8_t *data, size_t size) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, fill_tables);
+  static tp_Once once = TP_ONCE_INIT;
+  tp_call_once(&once, fill_tables);
   uint32_t crc = UINT32_MAX;
   for (; size >= 8; data += 8, size -= 8) {
     uint64_t word = tp_load64(data) ^ crc;
@@ -68,8 +67,8 @@ TP_INLINE uint64_t skip_lane(uint64_t crc) {
 }
 
 __attribute__((target(TARGET))) uint32_t tp_crc32c_hardware(const uint8_t *data, size_t size) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (size >= 3 * LANE_BYTES) pthread_once(&once, fill_shifts);
+  static tp_Once once = TP_ONCE_INIT;
+  if (size >= 3 * LANE_BYTES) tp_call_once(&once, fill_shifts);
   uint64_t crc = UINT32_MAX;
   for (; size >= 3 * LANE_BYTES; data += 3 * LANE_BYTES, size -= 3 * LANE_BYTES) {
     uint64_t lanes[3] = {0};
