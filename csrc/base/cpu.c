@@ -1,51 +1,76 @@
 #include "base/cpu.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#if defined(__aarch64__) && defined(__linux__)
-#include <sys/auxv.h>
-#endif
+#include "base/error.h"
 
-static bool always(void) { return true; }
+#define VARIABLE "TFLITE_PARSE_CPU"
 
 #if defined(__x86_64__)
-static bool has_avx2(void) {
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2");
+#include <cpuid.h>
+
+// The bits of XCR0 that say that the system saves these registers.
+#define SAVES_YMM 0x06u
+#define SAVES_ZMM 0xe6u
+
+typedef struct {
+  unsigned a, b, c, d;
+} Leaf;
+
+static Leaf read_leaf(unsigned number) {
+  Leaf leaf = {0};  // as an absent one stays
+  __get_cpuid_count(number, 0, &leaf.a, &leaf.b, &leaf.c, &leaf.d);
+  return leaf;
 }
 
-static bool has_avx512(void) {
-  return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+static unsigned detect_features(void) {
+  Leaf basic = read_leaf(1), vector = read_leaf(7), extended = read_leaf(0x80000001);
+  unsigned saved = 0;
+  if (basic.c & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  bool crc = has_all(basic.c, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2);
+  bool avx2 = crc && has_all(saved, SAVES_YMM) && has_all(basic.c, bit_AVX | bit_POPCNT) &&
+              has_all(vector.b, bit_AVX2 | bit_BMI | bit_BMI2) && has_all(extended.c, bit_LZCNT);
+  bool avx512 = avx2 && has_all(saved, SAVES_ZMM) &&
+                has_all(vector.b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL) &&
+                has_all(vector.c, bit_AVX512VBMI | bit_AVX512VBMI2);
+  return (crc ? TP_CPU_CRC32C : 0) | (avx2 ? TP_CPU_AVX2 : 0) | (avx512 ? TP_CPU_AVX512 : 0);
+}
+#elif defined(__aarch64__) && defined(__ARM_FEATURE_CRC32)  // as on every Mac
+static unsigned detect_features(void) { return TP_CPU_NEON | TP_CPU_CRC32C; }
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+static unsigned detect_features(void) {
+  return TP_CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_CRC32 ? TP_CPU_CRC32C : 0);
 }
 #elif defined(__aarch64__)
-static bool has_crc(void) {
-#if defined(__linux__)
-  return getauxval(AT_HWCAP) & HWCAP_CRC32;
+static unsigned detect_features(void) { return TP_CPU_NEON; }
 #else
-  return false;
-#endif
-}
+static unsigned detect_features(void) { return 0; }
 #endif
 
 static const tp_Cpu kVariants[] = {
 #if defined(__x86_64__)
-    {"avx512", has_avx512, &tp_varints_avx512, tp_crc32c_hardware},
-    {"avx2", has_avx2, &tp_varints_avx2, tp_crc32c_hardware},
+    {"avx512", TP_CPU_AVX512 | TP_CPU_AVX2 | TP_CPU_CRC32C, &tp_varints_avx512, tp_crc32c_hardware},
+    {"avx2", TP_CPU_AVX2 | TP_CPU_CRC32C, &tp_varints_avx2, tp_crc32c_hardware},
 #elif defined(__aarch64__)
-    {"neon-crc", has_crc, &tp_varints_neon, tp_crc32c_hardware},
-    {"neon", always, &tp_varints_neon, tp_crc32c_portable},
+    {"neon-crc", TP_CPU_NEON | TP_CPU_CRC32C, &tp_varints_neon, tp_crc32c_hardware},
+    {"neon", TP_CPU_NEON, &tp_varints_neon, tp_crc32c_portable},
 #endif
-    {"portable", always, &tp_varints_portable, tp_crc32c_portable},
+    {"portable", 0, &tp_varints_portable, tp_crc32c_portable},
 };
 
 static _Atomic(const tp_Cpu *) selected;
+static atomic_bool is_misnamed;
 
 const tp_Cpu *tp_cpu_variant(size_t index) {
+  static atomic_int known = -1;  // under a hypervisor, each CPUID takes microseconds
+  if (known < 0) known = (int)detect_features();
   for (size_t i = 0; i < TP_COUNT_OF(kVariants); i++) {
-    if (kVariants[i].is_supported() && index-- == 0) return &kVariants[i];
+    if (!(kVariants[i].features & ~known) && index-- == 0) return &kVariants[i];
   }
   return NULL;
 }
@@ -55,6 +80,7 @@ bool tp_cpu_select(const char *name) {
   for (size_t i = 0; (variant = tp_cpu_variant(i)); i++) {
     if (strcmp(variant->name, name) == 0) {
       selected = variant;
+      is_misnamed = false;
       return true;
     }
   }
@@ -63,8 +89,23 @@ bool tp_cpu_select(const char *name) {
 
 const tp_Cpu *tp_cpu(void) {
   if (TP_UNLIKELY(!selected)) {
-    const char *name = getenv("TFLITE_PARSE_CPU");
-    if (!name || !tp_cpu_select(name)) selected = tp_cpu_variant(0);
+    const char *name = getenv(VARIABLE);
+    bool is_named = name && *name;
+    if (!is_named || !tp_cpu_select(name)) {
+      is_misnamed = is_named;
+      selected = tp_cpu_variant(0);
+    }
   }
   return selected;
+}
+
+bool tp_cpu_check(tp_Error *error) {
+  tp_cpu();
+  if (!is_misnamed) return true;
+  char names[64];
+  const tp_Cpu *variant;
+  for (size_t i = 0, used = 0; (variant = tp_cpu_variant(i)); i++)
+    used += snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", variant->name);
+  return tp_fail_spec(error, TP_NO_KEY, VARIABLE " must be one of these on this machine: %s",
+                      names);
 }

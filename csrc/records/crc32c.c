@@ -1,4 +1,5 @@
-// CRC-32C (Castagnoli), the checksum of TFRecord files.
+#include "records/crc32c.h"
+
 #include "base/cpu.h"
 #include "base/platform.h"
 
@@ -32,7 +33,11 @@ uint32_t tp_crc32c_portable(const uint8_t *data, size_t size) {
 
 #if defined(__x86_64__)
 #include <nmmintrin.h>
+#if defined(__clang__) && __clang_major__ >= 14
+#define TARGET "sse4.2,crc32"
+#else
 #define TARGET "sse4.2"
+#endif
 #define ADD_WORD _mm_crc32_u64
 #define ADD_BYTE _mm_crc32_u8
 #elif defined(__aarch64__) && defined(__clang__)
@@ -83,3 +88,10 @@ __attribute__((target(TARGET))) uint32_t tp_crc32c_hardware(const uint8_t *data,
   return ~(uint32_t)crc;
 }
 #endif
+
+tp_Checksummer *tp_crc32c(void) {
+#ifdef TARGET
+  if (tp_cpu()->features & TP_CPU_CRC32C) return tp_crc32c_hardware;
+#endif
+  return tp_crc32c_portable;
+}
