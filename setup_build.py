@@ -1,5 +1,6 @@
 """Has cffi write the C of the binding, which CMake then compiles:  setup_build.py OUTPUT"""
 
+import json
 import sys
 from pathlib import Path
 
@@ -20,7 +21,13 @@ ffibuilder.cdef(public_declarations())
 # The internal declarations that Python uses. The compiler fills in each `...`, and checks the rest.
 for path in sorted(SOURCE.glob("python/api/*.cdef")):
     ffibuilder.cdef(path.read_text(encoding="utf-8"))
-ffibuilder.set_source("_tflite_parse", '#include "python/module.h"')
+# The model reader is driven by the schema, which so reaches every kind of installation.
+schema = (SOURCE.parent / "schema" / "model.fbs").read_text(encoding="ascii")
+ffibuilder.cdef("static const char *const tp_model_schema;")
+ffibuilder.set_source(
+    "_tflite_parse",
+    f'#include "python/module.h"\nstatic const char *const tp_model_schema = {json.dumps(schema)};',
+)
 
 if __name__ == "__main__":
     ffibuilder.emit_c_code(sys.argv[1])

@@ -10,7 +10,7 @@ file(GLOB declarations CONFIGURE_DEPENDS api/*.cdef)
 set(builder ${PROJECT_SOURCE_DIR}/../setup_build.py)
 add_custom_command(OUTPUT binding.c
   COMMAND Python::Interpreter ${builder} binding.c
-  DEPENDS ${builder} ${declarations} ../include/tflite_parse.h)
+  DEPENDS ${builder} ${declarations} ../include/tflite_parse.h ../../schema/model.fbs)
 
 if(SKBUILD_SABI_COMPONENT)
   set(stable_abi USE_SABI 3.11)

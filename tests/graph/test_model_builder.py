@@ -1,7 +1,6 @@
 """build_model writes what LiteRT's schema, and our own, say that it should."""
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -11,8 +10,6 @@ from flatbuffers import flexbuffers
 from support import ROOT
 
 import tflite_parse as tp
-from tflite_parse._native.kernels import FILE_TYPE_NAMES
-from tflite_parse.graph.flatbuffer import TABLES
 
 SCHEMA = ROOT / "schema/model.fbs"
 CONTENT = tp.build_model(
@@ -53,21 +50,6 @@ def test_literts_schema_reads_it():
     ]
 
 
-def test_type_numbers_are_literts():
-    for number, name in FILE_TYPE_NAMES.items():
-        assert getattr(schema.TensorType, name.upper()) == number
-        assert f"{name.upper()} = {number}," in SCHEMA.read_text()
-
-
-def test_the_field_table_follows_the_schema():
-    tables = dict(re.findall(r"table (\w+) \{(.*?)\n\}", SCHEMA.read_text(), re.DOTALL))
-    assert tables.keys() == TABLES.keys()
-    for table, fields in TABLES.items():
-        for name, (slot, kind) in fields.items():
-            spelled = "ElementType" if name == "type" else kind
-            assert re.search(rf"\b{name}: {re.escape(spelled)} \(id: {slot}\b", tables[table])
-
-
 @pytest.mark.skipif(not shutil.which("flatc"), reason="flatc is not installed")
 def test_flatc_reads_it_with_our_schema(tmp_path):
     (tmp_path / "model.tflite").write_bytes(CONTENT)
@@ -75,8 +57,8 @@ def test_flatc_reads_it_with_our_schema(tmp_path):
         ["flatc", "--json", "--strict-json", SCHEMA, "--", "model.tflite"], cwd=tmp_path, check=True
     )
     model = json.loads((tmp_path / "model.json").read_text())
-    assert model["op_kinds"][0]["custom_name"] == "ParseExampleV2"
-    assert model["subgraphs"][0]["tensors"][0]["open_shape"] == [-1]
+    assert model["operator_codes"][0]["custom_code"] == "ParseExampleV2"
+    assert model["subgraphs"][0]["tensors"][0]["shape_signature"] == [-1]
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from tflite_parse._native import TYPE_NUMBERS, ffi, lib, to_exception
 from tflite_parse._native.plans import Layout, Spec, read_feature
 from tflite_parse._values import encode_text
 
+MODEL_SCHEMA: str = ffi.string(lib.tp_model_schema).decode()  # schema/model.fbs
 
-class Tensor(NamedTuple):
-    """A tensor of a model file."""
 
-    name: str
-    dtype: str
-    shape: tuple[int, ...]  # -1 where it is open
-    data: memoryview | None = None  # of a constant
+class Tensor(Protocol):
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def data(self) -> memoryview | None: ...
 
 
 class NodeFeature(NamedTuple):

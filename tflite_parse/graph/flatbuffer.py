@@ -1,81 +1,75 @@
-"""Reads and writes the tables of schema/model.fbs by their field names."""
+"""A bounded reader for the tables of schema/model.fbs, by their field names."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+import re
+import struct
+from typing import Any, NamedTuple
 
-import flatbuffers
-import numpy as np
-from flatbuffers import number_types
-
-from tflite_parse._values import decode_text, encode_text
+from tflite_parse._native.nodes import MODEL_SCHEMA
+from tflite_parse._values import decode_text
 
 IDENTIFIER = b"TFL3"
 
-# For each table, its fields' slots and types. A test holds this to the schema.
-TABLES: dict[str, dict[str, tuple[int, str]]] = {
-    "Model": {
-        "version": (0, "uint"),
-        "op_kinds": (1, "[OpKind]"),
-        "subgraphs": (2, "[Subgraph]"),
-        "description": (3, "string"),
-        "buffers": (4, "[Buffer]"),
-        "signatures": (7, "[Signature]"),
-    },
-    "OpKind": {"short_code": (0, "byte"), "custom_name": (1, "string"), "code": (3, "int")},
-    "Subgraph": {
-        "tensors": (0, "[Tensor]"),
-        "inputs": (1, "[int]"),
-        "outputs": (2, "[int]"),
-        "nodes": (3, "[Node]"),
-        "name": (4, "string"),
-    },
-    "Tensor": {
-        "shape": (0, "[int]"),
-        "type": (1, "byte"),
-        "buffer": (2, "uint"),
-        "name": (3, "string"),
-        "open_shape": (7, "[int]"),
-        "has_rank": (8, "bool"),
-    },
-    "Node": {
-        "kind": (0, "uint"),
-        "inputs": (1, "[int]"),
-        "outputs": (2, "[int]"),
-        "custom_options": (5, "[ubyte]"),
-    },
-    "Buffer": {"data": (0, "[ubyte]"), "offset": (1, "ulong"), "size": (2, "ulong")},
-    "Signature": {
-        "inputs": (0, "[NamedTensor]"),
-        "outputs": (1, "[NamedTensor]"),
-        "key": (2, "string"),
-        "subgraph": (4, "uint"),
-    },
-    "NamedTensor": {"name": (0, "string"), "tensor": (1, "uint")},
+_FORMATS = {
+    "bool": "?",
+    "byte": "b",
+    "ubyte": "B",
+    "int": "i",
+    "uint": "I",
+    "long": "q",
+    "ulong": "Q",
+    "float": "f",
 }
-
-_SCALARS = {
-    "bool": number_types.BoolFlags,
-    "byte": number_types.Int8Flags,
-    "int": number_types.Int32Flags,
-    "uint": number_types.Uint32Flags,
-    "ulong": number_types.Uint64Flags,
-}
-_DATA_ALIGNMENT = 16
 # Tables may share their parts, so a small file can describe a huge model.
 _READS_PER_BYTE = 4
+_unpack_int, _unpack_uint, _unpack_ushort = (struct.Struct(f"<{c}").unpack_from for c in "iIH")
+
+
+class _Field(NamedTuple):
+    slot: int
+    kind: str
+    scalar: struct.Struct | None
+    default: int
+
+
+def _declarations(keyword: str) -> list[tuple[str, str, str]]:
+    """The name, the underlying type if there is one, and the body of each."""
+    text = re.sub(r"//.*", "", MODEL_SCHEMA)
+    return re.findall(rf"^{keyword} (\w+)(?: : (\w+))? \{{(.*?)\}}", text, re.M | re.S)
+
+
+# For each enum and union, the names of its members by their numbers.
+ENUMS = {
+    name: {int(number): member for member, number in re.findall(r"(\w+) = (\d+)", body)}
+    for name, _, body in _declarations("(?:enum|union)")
+}
+_ENUM_TYPES = {name: kind for name, kind, _ in _declarations("enum")}
+
+
+def _read_fields(body: str) -> dict[str, _Field]:
+    fields: dict[str, _Field] = {}
+    for name, kind, default in re.findall(r"(\w+): ([\w\[\]]+)(?: = (\d+))?[^;]*;", body):
+        kind = _ENUM_TYPES.get(kind, kind)
+        if kind in ENUMS:  # a union, whose member's number comes first
+            fields[f"{name}_type"] = _Field(len(fields), "ubyte", struct.Struct("B"), 0)
+        scalar = struct.Struct(f"<{_FORMATS[kind]}") if kind in _FORMATS else None
+        fields[name] = _Field(len(fields), kind, scalar, int(default or 0))
+    return fields
+
+
+TABLES = {name: _read_fields(body) for name, _, body in _declarations("table")}
 
 
 class Reader:
-    """Bad data raises ValueError, or whatever the flatbuffers library meets it with."""
+    """Bad data raises ValueError or struct.error."""
 
     def __init__(self, content: bytes) -> None:
         self.content = memoryview(content)
         self._reads_left = _READS_PER_BYTE * len(content)
 
     def root(self) -> Table:
-        return Table(self, "Model", flatbuffers.Table(self.content, 0).Indirect(0))
+        return Table(self, "Model", _unpack_uint(self.content, 0)[0])
 
     def spend(self, reads: int) -> None:
         self._reads_left -= reads
@@ -89,66 +83,49 @@ class Reader:
 
 
 class Table:
-    """An absent field reads as zero or as empty."""
+    """An absent field reads as its default, as empty, or if it is a table as None."""
+
+    __slots__ = ("_offsets", "kind", "position", "reader")
 
     def __init__(self, reader: Reader, kind: str, position: int) -> None:
-        self._reader = reader
-        self._fields = TABLES[kind]
-        self._table = flatbuffers.Table(reader.content, position)
+        self.reader, self.kind, self.position = reader, kind, position
+        self._offsets: tuple[int, ...] | None = None
 
-    def __getitem__(self, field: str) -> Any:
-        slot, kind = self._fields[field]
-        table, reader = self._table, self._reader
-        offset = table.Offset(4 + 2 * slot)
-        if kind in _SCALARS:
-            return table.Get(_SCALARS[kind], table.Pos + offset) if offset else 0
-        start, count = (table.Vector(offset), table.VectorLen(offset)) if offset else (0, 0)
-        if kind == "[ubyte]":
+    def _read_offsets(self) -> tuple[int, ...]:
+        content = self.reader.content
+        start = self.position - _unpack_int(content, self.position)[0]
+        if start < 0:
+            raise ValueError("a part of it lies before its start")
+        count = min(max(_unpack_ushort(content, start)[0] // 2 - 2, 0), len(TABLES[self.kind]))
+        self._offsets = struct.unpack_from(f"<{count}H", content, start + 4)
+        return self._offsets
+
+    def __getitem__(self, name: str) -> Any:
+        slot, kind, scalar, default = TABLES[self.kind][name]
+        offsets, content = self._offsets or self._read_offsets(), self.reader.content
+        offset = offsets[slot] if slot < len(offsets) else 0
+        at = self.position + offset
+        if scalar:
+            return scalar.unpack_from(content, at)[0] if offset else default
+        if offset:
+            at += _unpack_uint(content, at)[0]
+        if kind == "string" or kind[0] == "[":
+            count = _unpack_uint(content, at)[0] if offset else 0
+            return self._read_vector(kind.strip("[]"), at + 4 if offset else 0, count)
+        member = ENUMS[kind].get(self[f"{name}_type"]) if kind in ENUMS else kind
+        return Table(self.reader, member, at) if offset and member else None
+
+    def _read_vector(self, item: str, start: int, count: int) -> Any:
+        reader = self.reader
+        if item == "ubyte":
             return reader.cut(start, count)
-        reader.spend(count if kind in ("string", "[int]") else 8 * count)
-        if kind == "string":
+        reader.spend(8 * count if item in TABLES else count)
+        if item == "string":
             return decode_text(bytes(reader.cut(start, count)))
-        words = reader.cut(start, 4 * count)
-        if kind == "[int]":
-            return tuple(words.cast("i"))
-        return [
-            Table(reader, kind[1:-1], start + 4 * i + to) for i, to in enumerate(words.cast("I"))
-        ]
+        words = struct.unpack_from(f"<{count}{_FORMATS.get(item, 'I')}", reader.content, start)
+        if item not in TABLES:
+            return words
+        return [Table(reader, item, start + 4 * i + to) for i, to in enumerate(words)]
 
-
-def _write_offset_field(builder: Any, kind: str, value: Any) -> Any:
-    if kind == "string":
-        return builder.CreateString(encode_text(value))
-    if kind == "[int]":
-        return builder.CreateNumpyVector(np.array(value, np.int32))
-    if kind == "[ubyte]":
-        builder.Prep(_DATA_ALIGNMENT, len(value))
-        return builder.CreateByteVector(value)
-    tables = [_write_table(builder, kind[1:-1], item) for item in value]
-    builder.StartVector(4, len(tables), 4)
-    for table in reversed(tables):
-        builder.PrependUOffsetTRelative(table)
-    return builder.EndVector()
-
-
-def _write_table(builder: Any, kind: str, values: Mapping[str, Any]) -> Any:
-    fields = [(*TABLES[kind][name], value) for name, value in values.items()]
-    offsets = {
-        slot: _write_offset_field(builder, field_kind, value)
-        for slot, field_kind, value in fields
-        if field_kind not in _SCALARS
-    }
-    builder.StartObject(1 + max(slot for slot, _ in TABLES[kind].values()))
-    for slot, field_kind, value in fields:
-        if slot in offsets:
-            builder.PrependUOffsetTRelativeSlot(slot, offsets[slot], 0)
-        else:
-            builder.PrependSlot(_SCALARS[field_kind], slot, value, 0)
-    return builder.EndObject()
-
-
-def write_model(model: Mapping[str, Any]) -> bytes:
-    """Tables are mappings from field names to values."""
-    builder = flatbuffers.Builder(1024)
-    builder.Finish(_write_table(builder, "Model", model), IDENTIFIER)
-    return bytes(builder.Output())
+    def to_dict(self) -> dict[str, Any]:
+        return {name: self[name] for name in TABLES[self.kind]}
