@@ -3,6 +3,7 @@
 #define K0 0xc3a5c85c97cb3127u
 #define K1 0xb492b66fbe98f273u
 #define K2 0x9ae16a3b2f90404fu
+#define MURMUR 0xc6a4a7935bd1e995u
 
 typedef struct {
   uint64_t low, high;
@@ -87,7 +88,56 @@ uint64_t tp_fingerprint(tp_Span text) {
   return text.size <= 64 ? up_to_64(text.data, text.size, factor) : longer(text.data, text.size);
 }
 
+static uint64_t murmur_round(uint64_t hash, uint64_t word) {
+  return (hash ^ spread(word * MURMUR) * MURMUR) * MURMUR;
+}
+
 uint64_t tp_fingerprint_join(uint64_t first, uint64_t second) {
-  const uint64_t factor = 0xc6a4a7935bd1e995u;
-  return spread(spread((first ^ factor ^ spread(second * factor) * factor) * factor) * factor);
+  return spread(spread(murmur_round(first ^ MURMUR, second)) * MURMUR);
+}
+
+// The bytes after the last whole word.
+static uint64_t tail_word(tp_Span text) {
+  uint64_t word = 0;
+  for (size_t at = text.size; at % 8; at--) word = word << 8 | text.data[at - 1];
+  return word;
+}
+
+uint64_t tp_legacy_hash(tp_Span text) {
+  uint64_t hash = 0xdecafcaffeu ^ (uint64_t)text.size * MURMUR;
+  for (size_t at = 0; text.size - at >= 8; at += 8) {
+    hash = murmur_round(hash, tp_load64(text.data + at));
+  }
+  if (text.size % 8) hash = (hash ^ tail_word(text)) * MURMUR;
+  return spread(spread(hash) * MURMUR);
+}
+
+TP_INLINE void sip_mix(uint64_t *sum, uint64_t *other, int left_bits) {
+  *sum += *other;
+  *other = rotate(*other, 64 - left_bits) ^ *sum;
+}
+
+TP_INLINE void sip_absorb(uint64_t v[4], uint64_t word, int rounds) {
+  v[3] ^= word;
+  while (rounds-- > 0) {
+    sip_mix(&v[0], &v[1], 13);
+    sip_mix(&v[2], &v[3], 16);
+    v[0] = rotate(v[0], 32);
+    sip_mix(&v[2], &v[1], 17);
+    sip_mix(&v[0], &v[3], 21);
+    v[2] = rotate(v[2], 32);
+  }
+  v[0] ^= word;
+}
+
+uint64_t tp_strong_hash(const uint64_t key[2], tp_Span text) {
+  uint64_t v[4] = {key[0] ^ 0x736f6d6570736575u, key[1] ^ 0x646f72616e646f6du,
+                   key[0] ^ 0x6c7967656e657261u, key[1] ^ 0x7465646279746573u};
+  uint64_t last = tail_word(text) | (uint64_t)text.size << 56;
+  for (size_t at = 0; at <= text.size; at += 8) {
+    sip_absorb(v, text.size - at >= 8 ? tp_load64(text.data + at) : last, 2);
+  }
+  v[2] ^= 0xff;
+  sip_absorb(v, 0, 4);
+  return v[0] ^ v[1] ^ v[2] ^ v[3];
 }

@@ -10,4 +10,10 @@ uint64_t tp_fingerprint(tp_Span text);
 // Adds one fingerprint to a running one, as FingerprintCat64 does.
 uint64_t tp_fingerprint_join(uint64_t first, uint64_t second);
 
+// StringToHashBucket's hash: MurmurHash64A with TensorFlow's seed.
+uint64_t tp_legacy_hash(tp_Span text);
+
+// StringToHashBucketStrong's hash: SipHash-2-4.
+uint64_t tp_strong_hash(const uint64_t key[2], tp_Span text);
+
 #endif
