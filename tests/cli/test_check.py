@@ -15,6 +15,27 @@ def test_a_golden_file_of_version_1_still_checks():
     assert "2 of 2 outputs match on 3 records" in cli("check", FARES, DATA / "golden-v1.jsonl")
 
 
+def test_a_golden_file_can_come_from_a_pipe():
+    text = b"\xef\xbb\xbf" + (DATA / "golden-v1.jsonl").read_bytes()
+    assert "2 of 2 outputs match on 3 records" in cli("check", FARES, "/dev/stdin", text=text)
+
+
+@pytest.mark.parametrize("mistake", [["missing.jsonl"], [DATA / "golden-v1.jsonl", "--rtol", "x"]])
+def test_a_check_that_stops_early_leaves_no_passing_report(tmp_path, mistake):
+    report = tmp_path / "junit.xml"
+    cli("check", FARES, DATA / "golden-v1.jsonl", "--junit", report)
+    assert ElementTree.parse(report).getroot().get("errors") == "0"
+    cli("check", FARES, *mistake, "--junit", report, code=2)
+    assert ElementTree.parse(report).getroot().get("errors") == "1"
+
+
+def test_a_report_does_not_replace_an_input(tmp_path):
+    golden = tmp_path / "golden"
+    golden.write_bytes(content := (DATA / "golden-v1.jsonl").read_bytes())
+    assert "also an input" in cli("check", FARES, golden, "--junit", golden, code=2)
+    assert golden.read_bytes() == content
+
+
 def test_check_shows_the_worst_differences(tmp_path):
     name = "<x>&\x01"
     for default in (1.0, 1.001):
@@ -49,6 +70,10 @@ def test_check_shows_the_worst_differences(tmp_path):
         (lambda lines: [lines[0].replace('"version": 1', '"version": 2'), *lines[1:]], "version 2"),
         (lambda lines: [lines[0], '{"records": 3}'], "line 2"),
         (lambda lines: [], "does not start"),
+        (
+            lambda lines: [lines[0], json.dumps(json.loads(lines[1]) | {"records": []})],
+            "no records",
+        ),
     ],
 )
 def test_a_damaged_golden_file_cannot_pass(tmp_path, edit, message):

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
-from xml.etree import ElementTree
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tflite_parse._values import Array
-from tflite_parse.errors import ModelError, ParseError, printable
+from tflite_parse.errors import ModelError, ParseError
 from tflite_parse.harness.golden import GoldenBatch
 from tflite_parse.records.json_values import dump_line, to_json
-from tflite_parse.runtime.model import Model
+
+# A Model, or anything else that is called as one and fails as one.
+Runner: TypeAlias = Callable[[list[bytes]], Mapping[str, Array]]
+
+RELATIVE_TOLERANCE = 1e-4
+_ABSOLUTE_SHARE = 1e-5  # of an output's size
 
 
 class Tolerance(NamedTuple):
@@ -22,6 +27,45 @@ class Tolerance(NamedTuple):
 
     relative: float
     absolute: float
+
+
+class _Magnitudes:
+    """Finds how large an output's values are, without keeping them."""
+
+    def __init__(self) -> None:
+        self._largest = 0.0
+        self._exponents: collections.Counter[int] = collections.Counter()
+
+    def add(self, values: Array) -> None:
+        if values.dtype.kind in "fc":
+            magnitudes = np.abs(values[np.isfinite(values) & (values != 0)])
+            self._largest = max(self._largest, float(magnitudes.max(initial=0)))
+            exponents, counts = np.unique(np.frexp(magnitudes)[1], return_counts=True)
+            self._exponents.update(dict(zip(exponents.tolist(), counts.tolist(), strict=True)))
+
+    def size(self) -> float:
+        """Above 1 it is the lower quartile, so that a few huge values hide no error in the rest."""
+        if self._largest <= 1:
+            return self._largest
+        exponents, counts = zip(*sorted(self._exponents.items()), strict=True)
+        quartile = exponents[np.searchsorted(np.cumsum(counts), sum(counts) / 4)]
+        return max(1.0, math.ldexp(0.5, quartile))
+
+
+def find_tolerances(
+    batches: Iterable[GoldenBatch],
+    relative: float = RELATIVE_TOLERANCE,
+    absolute: float | None = None,
+) -> dict[str, Tolerance]:
+    """Each output's tolerance. Unless it is given, the absolute part follows the output's size."""
+    outputs: dict[str, _Magnitudes] = collections.defaultdict(_Magnitudes)
+    for batch in batches:
+        for name, values in batch.outputs.items():
+            outputs[name].add(values)
+    return {
+        name: Tolerance(relative, _ABSOLUTE_SHARE * found.size() if absolute is None else absolute)
+        for name, found in outputs.items()
+    }
 
 
 class Difference(NamedTuple):
@@ -115,14 +159,18 @@ def _compare(
 
 
 def check(
-    model: Model, batches: Iterable[GoldenBatch], tolerance: Tolerance, keep: int
+    model: Runner, batches: Iterable[GoldenBatch], tolerances: Mapping[str, Tolerance], keep: int
 ) -> tuple[int, list[OutputReport]]:
-    """Returns the number of records, and a report for each golden output with its `keep` worst."""
+    """Returns the number of records, and a report for each golden output with its `keep` worst.
+
+    Raises ValueError in place of passing with no value compared.
+    """
     reports: dict[str, OutputReport] = {}
     count = 0
     for records, expected_outputs in batches:
         numbers, count = range(count, count + len(records)), count + len(records)
-        outputs, problem = {}, "the model has no such output"
+        outputs: Mapping[str, Array] = {}
+        problem = "the model has no such output"
         try:
             outputs = model(records)
         except (ParseError, ModelError) as error:
@@ -132,24 +180,17 @@ def check(
         for name, expected in expected_outputs.items():
             report = reports.setdefault(name, OutputReport(name))
             if name in outputs:
-                _compare(report, outputs[name], expected, numbers, tolerance, keep)
+                _compare(report, outputs[name], expected, numbers, tolerances[name], keep)
             else:
                 report.problem = report.problem or problem
+    if all(report.passed and not report.values for report in reports.values()):
+        raise ValueError("every output is empty on these records, so no values were compared")
     return count, list(reports.values())
 
 
-def junit_xml(suite_name: str, reports: list[OutputReport]) -> bytes:
-    """A test case for each output. XML cannot hold control characters, so they are escaped."""
-    suite_name, failures = printable(suite_name), sum(not report.passed for report in reports)
-    counts = {"tests": str(len(reports)), "failures": str(failures), "errors": "0"}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=suite_name)
+def report_lines(records: int, reports: list[OutputReport]) -> Iterator[str]:
     for report in reports:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=suite_name, name=printable(report.name)
-        )
-        if not report.passed:
-            failure = ElementTree.SubElement(case, "failure", message=printable(report.summary()))
-            failure.text = "\n".join(map(str, report.worst))
-    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
-    return document
+        yield f"{'ok  ' if report.passed else 'FAIL'}  {report.name}: {report.summary()}"
+        yield from (f"        {difference}" for difference in report.worst)
+    passed = sum(report.passed for report in reports)
+    yield f"{passed} of {len(reports)} outputs match on {records} records"

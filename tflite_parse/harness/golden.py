@@ -1,13 +1,17 @@
-"""Golden files: records with the outputs that a model gave for them. See docs/cli.md."""
+"""Golden files: records with the outputs that a model gave for them. See docs/checking.md."""
 
 from __future__ import annotations
 
 import base64
 import contextlib
+import io
 import itertools
-from collections.abc import Generator, Iterable, Iterator
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -68,13 +72,29 @@ def write_golden(
     return count
 
 
+def _open_seekable(path: Path) -> IO[bytes]:
+    """A pipe is copied to a temporary file."""
+    file = path.open("rb")
+    if file.seekable():
+        return file
+    with file:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+        shutil.copyfileobj(file, copy)
+    return copy
+
+
 class GoldenFile:
-    """Raises ValueError for a file that is damaged or cut, or is of a later version."""
+    """Its batches can be read again and again, by one reader at a time.
+
+    Raises ValueError for a file that is damaged or cut, or is of a later version.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path, self._line = path, 1
-        with self._reading(), contextlib.closing(self._entries()) as entries:
-            header = next(entries, None)
+        self._file = io.TextIOWrapper(_open_seekable(path), encoding="utf-8-sig")
+        weakref.finalize(self, self._file.close)
+        with self._reading():
+            header = next(self._entries(), None)
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise ValueError("it does not start as one")
             if header["version"] != VERSION:
@@ -92,11 +112,12 @@ class GoldenFile:
             place = f"{printable(self._path)}, line {self._line}"
             raise ValueError(f"{place}: not a readable golden file: {reason}") from None
 
-    def _entries(self) -> Generator[Any]:
-        with self._path.open(encoding="utf-8-sig") as file:
-            for self._line, line in enumerate(file, 1):
-                if line.strip():
-                    yield json_values.load(line)
+    def _entries(self) -> Iterator[Any]:
+        self._file.seek(0)
+        for number, line in enumerate(self._file, 1):
+            self._line = number
+            if line.strip():
+                yield json_values.load(line)
 
     def __iter__(self) -> Iterator[GoldenBatch]:
         count, total = 0, None
@@ -108,8 +129,8 @@ class GoldenFile:
                     total = entry["total_records"]
                     continue
                 outputs = {name: _read_array(array) for name, array in entry["outputs"].items()}
-                if not outputs:
-                    raise ValueError("a batch has no outputs")
+                if not outputs or not entry["records"]:
+                    raise ValueError(f"a batch has no {'records' if outputs else 'outputs'}")
                 yield GoldenBatch(list(map(_bytes, entry["records"])), outputs)
                 count += len(entry["records"])
             if total != count or count == 0:
