@@ -15,10 +15,12 @@ MODELS = [
 ]
 
 
-@pytest.mark.parametrize("strings", ["bytes", "arrow"])
-def test_cases(cpu_variant, strings):
-    for case in [*cases.CASES, *cases.long_list_cases()]:
-        function = getattr(tp, case["function"])
+@pytest.mark.parametrize(
+    "case", [*cases.CASES, *cases.long_list_cases()], ids=lambda case: case["name"]
+)
+def test_case(cpu_variant, case):
+    function = getattr(tp, case["function"])
+    for strings in ("bytes", "arrow"):
         cases.assert_verdict(case, lambda: function(*cases.arguments(case), strings=strings))
 
 
@@ -31,7 +33,7 @@ def signature_runner(path, route):
 @pytest.mark.parametrize("route", ["Model", *models.ROUTES])
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_models(path, route):
-    records = list(tp.read_records(path.with_name("records.tfrecord")))
+    records = list(tp.read_records(models.records_file(path.parent)))
     model = tp.Model(path) if route == "Model" else signature_runner(path, route)
     for batch in json.loads(path.with_name("expected.json").read_text()):
         outputs = model(records[batch["start"] : batch["stop"]])

@@ -11,9 +11,15 @@ from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
 import tflite_parse as tp
-from support import wire
+from support import DATA, wire
 
 ROUTES = ["delegate", "resolver"]
+
+
+def records_file(folder):
+    """The records for a folder of converted models: its own, or those that most models share."""
+    own = folder / "records.tfrecord"
+    return own if own.exists() else DATA / "records.tfrecord"
 
 
 def interpreter(content, route, resolver=None, runtime=litert, **arguments):
