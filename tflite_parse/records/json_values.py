@@ -14,6 +14,9 @@ import orjson
 from tflite_parse._values import Array
 
 _PLAIN_NAN = 0x7FC00000
+# Between these, a number of nine digits is either halfway between two float32s or further from
+# there than a float64 rounds, so it reads the same by way of a float64.
+_ROUNDS_ONCE_FROM, _ROUNDS_ONCE_TO = 1e-3, 1e15
 _INFINITIES = {"Infinity": np.inf, "-Infinity": -np.inf}
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
@@ -56,9 +59,13 @@ def _dump_numbers(array: Array) -> bytes:
     return orjson.dumps(np.ascontiguousarray(array), option=orjson.OPT_SERIALIZE_NUMPY)
 
 
+def _read_back(values: Array) -> Array:
+    return np.array(orjson.loads(_dump_numbers(values)), np.float64)
+
+
 def _shortened(values: Array) -> Array:
     """The float64s of few digits that read back as these float32s or float16s."""
-    short = np.array(orjson.loads(_dump_numbers(values)), np.float64)
+    short = _read_back(values)
     # Rounding twice, to float64 and then to float32, can miss.
     return np.where(short.astype(values.dtype) == values, short, values.astype(np.float64))
 
@@ -95,9 +102,20 @@ def to_json(array: Array) -> Any:
     return items.reshape(array.shape).tolist()
 
 
+def _dumps_plainly(array: Array) -> bool:
+    """Whether these are numbers whose own fewest digits read back as them."""
+    if array.dtype.kind not in "biuf" or array.size == 0 or not np.isfinite(array).all():
+        return False
+    if array.dtype != np.float32:
+        return True
+    sizes = np.abs(array)
+    risky = array[(sizes > _ROUNDS_ONCE_TO) | ((sizes < _ROUNDS_ONCE_FROM) & (sizes > 0))]
+    return not risky.size or bool((_read_back(risky).astype(np.float32) == risky).all())
+
+
 def dump_rows(array: Array) -> list[bytes]:
     """The JSON of each row, as `to_json` has it."""
-    if array.dtype.kind not in "biuf" or array.size == 0 or not np.isfinite(array).all():
+    if not _dumps_plainly(array):
         return [dump_line(row).encode() for row in to_json(array)]
     text = _dump_numbers(array)[1:-1]
     if array.ndim == 1:
