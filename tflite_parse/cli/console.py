@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import Any, Protocol, TypeVar
+from typing import IO, Any, Protocol, TypeVar, cast
 
 from tflite_parse.errors import printable
+from tflite_parse.records.atomic import writing_whole
 from tflite_parse.records.json_values import dump_line
 
 _SECONDS_BEFORE_PROGRESS = 2
@@ -22,10 +24,26 @@ class _HasRecords(Protocol):
 _Batch = TypeVar("_Batch", bound=_HasRecords)
 
 
+def _binary(stream: Any, name: str) -> Any:
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed", name)
+    return stream.buffer
+
+
+def standard_input() -> IO[bytes]:
+    return cast(IO[bytes], _binary(sys.stdin, "standard input"))
+
+
+def standard_output() -> IO[bytes]:
+    """Unbuffered, so that nothing is left to fail as Python exits."""
+    buffer = _binary(sys.stdout, "standard output")
+    sys.stdout.flush()
+    return writing_whole(getattr(buffer, "raw", buffer))
+
+
 def write(text: bytes) -> None:
     """UTF-8 whatever the locale, as JSON must be."""
-    sys.stdout.buffer.write(text)
-    sys.stdout.buffer.flush()
+    standard_output().write(text)
 
 
 def note(text: str) -> None:
