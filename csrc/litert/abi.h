@@ -22,14 +22,15 @@ typedef struct {
   void *data;
   LiteInts *dims;
   float unused_scale;
-  int32_t unused_zero_point;
+  int32_t zero_point;
   int allocation_type;
   size_t bytes;
   const void *unused_allocation;
   const char *name;
   void *unused_delegate;
   int unused_buffer_handle;
-  bool unused_flags[2];
+  bool unused_flag;
+  bool is_variable;
   int unused_quantization_type;
   void *unused_quantization;
   void *unused_sparsity;
@@ -41,7 +42,7 @@ typedef struct {
   LiteInts *outputs;
   LiteInts *unused_arrays[2];
   void *user_data;
-  void *unused_builtin_data;
+  const void *builtin_data;
   const void *custom_initial_data;
   int custom_initial_data_size;
   void *unused_delegate;

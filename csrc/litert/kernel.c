@@ -181,7 +181,7 @@ static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
     const LiteTensor *tensor = &kernel->context->tensors[lite->inputs->data[i]];
     tp_Tensor *view = &node->inputs[i];
     if (with_data) bytes += tensor->bytes;
-    if (with_data && view->is_constant && view->data) continue;  // as prepare left it
+    if (view->is_constant && view->data) continue;  // the first view lasts as long as the node
     if (!tp_view_tensor(tensor, with_data, &kernel->input_storage[i], view, &node->error))
       return false;
   }

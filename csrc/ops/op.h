@@ -34,7 +34,7 @@ typedef struct {
   size_t rank;
   const int *dims;
   size_t count;
-  const void *data;  // NULL in `prepare`, unless it is constant
+  const void *data;  // NULL in `prepare`, unless it is constant: then it never moves
 } tp_Tensor;
 
 // A tensor as the model file describes it. Unknown dimensions are -1; an unknown rank is 0.
