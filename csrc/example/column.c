@@ -9,7 +9,7 @@ TP_INLINE size_t size_of(tp_Type type) {
 
 TP_INLINE tp_Target target_in(const tp_Part *part, size_t record, void *out, size_t room) {
   tp_Wire bytes = tp_Wire_over(part->records[record]);
-  return (tp_Target){part->cpu->varints, bytes.end, out, room};
+  return (tp_Target){part->varints, bytes.end, out, room};
 }
 
 static bool check_values(tp_Part *part, const tp_Column *column, size_t row, tp_Values values) {

@@ -85,7 +85,7 @@ static bool join_int64s(tp_Part *part, const tp_Column *column, const tp_Tile *t
   memset(joined.bytes + joined.size, 0, TP_BLOCK_READ_BYTES);
   size_t rows = (size_t)(joined.splits - *splits);
   if (rows &&
-      !part->cpu->varints->count(joined.bytes, *splits, rows, (*splits)[-1], part->blocks.data)) {
+      !part->varints->count(joined.bytes, *splits, rows, (*splits)[-1], part->blocks.data)) {
     return false;
   }
   packed->count += joined.size;
@@ -96,7 +96,7 @@ static bool join_int64s(tp_Part *part, const tp_Column *column, const tp_Tile *t
 static void decode_packed(const tp_Part *part, const tp_Column *column, int64_t *out, size_t room) {
   const tp_Buffer *packed = &part->buffers[column->packed];
   tp_Span bytes = {packed->data, packed->count};
-  part->cpu->varints->decode(bytes, bytes.data + bytes.size + TP_BLOCK_READ_BYTES, out, room);
+  part->varints->decode(bytes, bytes.data + bytes.size + TP_BLOCK_READ_BYTES, out, room);
 }
 
 bool tp_Part_unpack(tp_Part *part, const tp_Column *column) {

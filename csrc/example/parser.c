@@ -107,7 +107,7 @@ static bool split_into_parts(tp_Parser *parser) {
       if (!part->buffers) return false;
     }
     part->plan = parser->plan;
-    part->cpu = tp_cpu();
+    part->varints = tp_varints();
     part->outputs = parser->outputs;
     part->single = batch->single;
     part->records = first ? batch->records + first : batch->records;

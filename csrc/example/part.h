@@ -2,14 +2,14 @@
 #ifndef TP_EXAMPLE_PART_H
 #define TP_EXAMPLE_PART_H
 
-#include "base/cpu.h"
 #include "base/error.h"
 #include "example/example.h"
 #include "example/plan.h"
+#include "wire/varints.h"
 
 typedef struct {
   const tp_Plan *plan;
-  const tp_Cpu *cpu;
+  const tp_Varints *varints;
   const tp_Output *outputs;
   bool single;
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/cpu.h"
 #include "base/error.h"
 
 static const void *copy_defaults(tp_Arena *arena, const tp_Feature *feature) {
@@ -145,6 +146,7 @@ static bool compile(tp_Plan *plan, const tp_Feature *features, size_t count, tp_
 
 tp_Plan *tp_Plan_new(tp_Message message, const tp_Feature *features, size_t count,
                      tp_Error *error) {
+  if (!tp_cpu_check(error)) return NULL;
   tp_Plan *plan = calloc(1, sizeof *plan);
   if (!plan) {
     tp_fail_no_memory(error);

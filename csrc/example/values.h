@@ -2,9 +2,9 @@
 #ifndef TP_EXAMPLE_VALUES_H
 #define TP_EXAMPLE_VALUES_H
 
-#include "base/cpu.h"
 #include "example/example.h"
 #include "wire/varint.h"
+#include "wire/varints.h"
 
 // Where values go. A decoder may overwrite all of the room, and read the record up to its end.
 typedef struct {

@@ -1,8 +1,7 @@
 // Making NumPy arrays. Each has memory of its own, so that keeping one pins no other.
 #include "python/glue.h"
 
-#include <sys/mman.h>
-
+#include "base/platform.h"
 #include "base/strings.h"
 
 // malloc gives large blocks back to the system, and faulting them in again can cost more than
@@ -32,10 +31,11 @@ static Block *remove_block(size_t index) {
 
 static void recycle_block(Block *block) {
   if (block->size > POOL_BYTES) {
-    free(block);
+    tp_free_aligned(block);
     return;
   }
-  while (pool.count == POOL_BLOCKS || pool.bytes + block->size > POOL_BYTES) free(remove_block(0));
+  while (pool.count == POOL_BLOCKS || pool.bytes + block->size > POOL_BYTES)
+    tp_free_aligned(remove_block(0));
   pool.blocks[pool.count++] = block;
   pool.bytes += block->size;
 }
@@ -51,15 +51,9 @@ static Block *take_block(size_t size) {
   }
   // Some room to spare lets the block serve a slightly larger batch.
   size += TP_MIN(size / 16, HUGE_PAGE_BYTES);
-  void *memory;
-  if (posix_memalign(&memory, _Alignof(Block), sizeof(Block) + size) != 0) return NULL;
-#ifdef MADV_HUGEPAGE
-  // As NumPy does for its own large arrays.
-  size_t skipped = -(uintptr_t)memory % 4096;
-  if (size >= 2 * HUGE_PAGE_BYTES) madvise((char *)memory + skipped, size - skipped, MADV_HUGEPAGE);
-#endif
-  ((Block *)memory)->size = size;
-  return memory;
+  Block *block = tp_allocate_aligned(_Alignof(Block), sizeof(Block) + size);
+  if (block) block->size = size;
+  return block;
 }
 
 static PyObject *new_pooled_array(int type, npy_intp *dims, int rank, size_t bytes) {

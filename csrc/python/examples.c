@@ -90,7 +90,7 @@ static PyObject *new_values(const Record *record, tp_Slot feature, tp_Values val
   if (values.kind == TP_NO_TYPE) return Py_NewRef(Py_None);
   tp_Buffer buffer = {0};
   if (!tp_Buffer_reserve(&buffer, values.count, tp_Type_size(values.kind))) return PyErr_NoMemory();
-  tp_Target target = {tp_cpu()->varints, record->bytes.data + record->bytes.size, buffer.data,
+  tp_Target target = {tp_varints(), record->bytes.data + record->bytes.size, buffer.data,
                       buffer.capacity};
   tp_decode_any(feature, values.kind, &target);
   PyObject *array = tp_py_copy_tensor(&(tp_Output){.type = values.kind,

@@ -10,8 +10,7 @@
 // It may define HAS_SMALL_STEP too, with this step for varints of up to four bytes:
 //
 //   void decode_small(Block block, uint64_t starts, int64_t *out)
-#include "base/cpu.h"
-#include "example/example.h"
+#include "wire/varints.h"
 
 #define PREFETCH_VALUES 512
 
@@ -85,7 +84,7 @@ TARGET static size_t decode_unpacked(tp_Wire *wire, const uint8_t *readable_end,
   while (wire->end - at >= TP_MIN_UNPACKED_BYTES && room - done >= 32 + TP_VARINT_OVERRUN) {
     size_t size = TP_MIN((size_t)(wire->end - at), 64);
     const uint8_t *bytes = tp_readable_block(at, size, (size_t)(readable_end - at), spare);
-    for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG_UNPACKED_INT64 ? 0xff : 0;
+    for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG(1, TP_VARINT) ? 0xff : 0;
     Block block = whole_block(bytes);
     uint64_t valid = UINT64_MAX >> (64 - size), more = continuation_mask(block) & valid;
     // Tags are varints too, so every second end is a value's.

@@ -27,8 +27,9 @@ typedef struct {
 typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count, uint64_t base,
                               tp_BlockCount *blocks);
 
-// Takes unpacked varints, each after its one-byte tag, for as long as that is quick. Returns their
-// count, and leaves the wire after them. It may read and overwrite as a tp_VarintDecoder does.
+// Takes unpacked varints, each after the tag of field 1, for as long as that is quick. Returns
+// their count, and leaves the wire after them. It may read and overwrite as a tp_VarintDecoder
+// does.
 typedef size_t tp_UnpackedDecoder(tp_Wire *wire, const uint8_t *readable_end, int64_t *out,
                                   size_t room);
 

@@ -9,6 +9,7 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "records/crc32c.h"
 
 static tp_Arena arena;
 
@@ -98,7 +99,7 @@ static void run_call(size_t gap) {
   tp_Span *records = tp_Arena_allocate(&arena, batch.count, sizeof *records);
   for (size_t i = 0; i < batch.count; i++) {
     records[i] = read_guarded_record(gap);
-    write_word(tp_cpu()->crc32c(records[i].data, records[i].size));
+    write_word(tp_crc32c()(records[i].data, records[i].size));
   }
   batch.records = records;
 

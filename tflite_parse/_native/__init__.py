@@ -57,6 +57,8 @@ def cpu_variants() -> list[str]:
 
 
 def cpu_variant() -> str:
+    if not lib.tp_cpu_check(error := ffi.new("tp_Error *")):
+        raise to_exception(error)
     return str(ffi.string(lib.tp_cpu().name).decode())
 
 

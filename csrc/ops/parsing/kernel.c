@@ -40,10 +40,7 @@ static bool is_variable_spec(const tp_Node *node, const tp_Tensor *input) {
 }
 
 static bool append(tp_Buffer *buffer, const void *bytes, size_t size) {
-  if (!tp_Buffer_reserve(buffer, size, 1)) return false;
-  tp_copy((uint8_t *)buffer->data + buffer->count, bytes, size);
-  buffer->count += size;
-  return true;
+  return tp_Buffer_append(buffer, bytes, size, 1);
 }
 
 static bool append_contents(tp_Buffer *buffer, const tp_Tensor *input) {
