@@ -48,17 +48,18 @@ uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *d
       dims[0] = (int64_t)record_count(parts);
       return 0;
     case TP_ROLE_SPARSE_INDICES:
-    case TP_ROLE_INDEXED_INDICES:
+    case TP_ROLE_SORTED_INDICES:
       dims[1] = (int64_t)sparse_rank(recipe, parts.parts->single);
       __attribute__((fallthrough));
     case TP_ROLE_VALUES:
-    case TP_ROLE_INDEXED_VALUES:
+    case TP_ROLE_SORTED_VALUES:
       dims[0] = (int64_t)(tp_Parts_total(parts, recipe->column->splits) / spec->inner_count);
       return 0;
-    case TP_ROLE_SPARSE_SHAPE:
+    case TP_ROLE_DENSE_SHAPE:
       dims[0] = (int64_t)sparse_rank(recipe, parts.parts->single);
       return 0;
-    case TP_ROLE_SPLITS:
+    case TP_ROLE_RECORD_SPLITS:
+    case TP_ROLE_STEP_SPLITS:
       dims[0] = (int64_t)tp_Parts_rows(parts, spec->splits) + 1;
       return tp_Parts_total(parts, spec->splits);
     default:
@@ -70,9 +71,9 @@ uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *d
 int64_t tp_largest_record(const tp_OutputSpec *spec, tp_Parts parts) {
   const tp_Column *column = spec->recipe->column;
   if (column->is_fixed) return TP_NO_RECORD;
-  size_t unit, buffer = spec->role == TP_ROLE_SPLITS ? spec->splits : column->splits;
+  size_t unit, buffer = tp_Role_holds_splits(spec->role) ? spec->splits : column->splits;
   if (spec->role == TP_ROLE_PADDED) buffer = tp_Recipe_padded_splits(spec->recipe, &unit);
-  if (spec->role == TP_ROLE_LEVEL_SPLITS) buffer = spec->level->outer;
+  if (spec->role == TP_ROLE_PARTITION_SPLITS) buffer = spec->level->outer;
   bool is_by_record = column->in_list && buffer == column->steps;
   uint64_t longest = longest_row(parts, buffer);
   FOR_EACH_PART(part, parts) {
@@ -178,9 +179,9 @@ static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp
   out += tp_Parts_total(before, recipe->column->splits) * value_bytes;
   if (spec->role == TP_ROLE_SPARSE_INDICES) {
     write_sparse_indices(recipe, part, (void *)out);
-  } else if (spec->role == TP_ROLE_INDEXED_INDICES) {
+  } else if (spec->role == TP_ROLE_SORTED_INDICES) {
     tp_write_indexed_indices(recipe, part, (void *)out);
-  } else if (spec->role == TP_ROLE_INDEXED_VALUES) {
+  } else if (spec->role == TP_ROLE_SORTED_VALUES) {
     tp_write_indexed_values(recipe, part, out);
   } else {
     tp_Part_write_values(part, recipe->column, out);
@@ -200,13 +201,14 @@ void tp_write_output(const tp_OutputSpec *spec, tp_Parts parts, size_t index, co
     case TP_ROLE_LENGTHS:
       write_lengths(spec->recipe->column, part, data);
       break;
-    case TP_ROLE_SPLITS:
+    case TP_ROLE_RECORD_SPLITS:
+    case TP_ROLE_STEP_SPLITS:
       write_splits(spec, before, part, data);
       break;
-    case TP_ROLE_LEVEL_SPLITS:
+    case TP_ROLE_PARTITION_SPLITS:
       tp_write_level_splits(spec, before, part, data);
       break;
-    case TP_ROLE_SPARSE_SHAPE:
+    case TP_ROLE_DENSE_SHAPE:
       if (index == 0) write_sparse_shape(spec->recipe, parts, data);
       break;
     default:

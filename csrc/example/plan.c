@@ -34,112 +34,106 @@ static bool start_recipe(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *re
   return true;
 }
 
-static tp_OutputSpec *add_output(tp_Plan *plan, const tp_Recipe *recipe, tp_Role role,
-                                 tp_Type type) {
-  tp_OutputSpec *spec = &plan->outputs[plan->output_count++];
-  size_t open_rank =
-      role == TP_ROLE_PADDED || role == TP_ROLE_SPARSE_INDICES || role == TP_ROLE_INDEXED_INDICES
-          ? 2
-          : 1;
-  *spec = (tp_OutputSpec){
-      .role = role, .type = type, .recipe = recipe, .open_rank = open_rank, .inner_count = 1};
-  return spec;
+static bool finish_dense(tp_Plan *plan, const tp_Feature *feature, const tp_Recipe *recipe) {
+  tp_Column *column = &plan->columns[recipe->column - plan->columns];
+  column->output = recipe->first_output;
+  column->width = (size_t)tp_element_count(feature->shape, feature->rank);
+  column->is_required = feature->default_count == 0;
+  return (column->defaults = copy_defaults(&plan->arena, feature));
 }
 
-static bool set_inner_dims(tp_Plan *plan, tp_OutputSpec *spec, const int64_t *dims, size_t rank) {
+static bool finish_padded(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
+  recipe->width = (size_t)tp_element_count(feature->shape, feature->rank);
+  return (recipe->padding = copy_defaults(&plan->arena, feature));
+}
+
+static bool finish_indexed(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
+  recipe->already_sorted = feature->already_sorted;
+  recipe->order = plan->buffer_count++;
+  recipe->sizes = tp_Arena_copy(&plan->arena, feature->shape, feature->rank, sizeof(int64_t));
+  return recipe->sizes;
+}
+
+static void finish_levels(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
+  size_t splits = recipe->column->splits;
+  for (size_t i = recipe->level_count; i-- > 0;) {
+    tp_Level *level = &recipe->levels[i];
+    level->kind = feature->partitions[i].kind;
+    level->length = (uint64_t)feature->partitions[i].length;
+    level->inner = splits;
+    level->outer = splits = plan->buffer_count++;
+  }
+}
+
+// Fills in what needs the columns.
+static bool finish_recipe(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
+  recipe->first_output = plan->output_count;
+  if (feature->layout == TP_DENSE) return finish_dense(plan, feature, recipe);
+  if (feature->layout == TP_PADDED) return finish_padded(plan, feature, recipe);
+  if (feature->layout == TP_INDEXED) return finish_indexed(plan, feature, recipe);
+  finish_levels(plan, feature, recipe);
+  return true;
+}
+
+// Gives the output that holds a feature's values the dimensions that the feature states.
+static bool shape_values(tp_Plan *plan, const tp_Feature *feature, tp_OutputSpec *spec) {
+  int64_t uniform[TP_MAX_RANK];
+  const int64_t *dims = feature->layout == TP_RAGGED ? uniform : feature->shape;
+  size_t rank = feature->layout == TP_DENSE || feature->layout == TP_PADDED ? feature->rank : 0;
+  if (feature->layout == TP_RAGGED) {
+    for (size_t i = tp_Feature_ragged_partitions(feature); i < feature->partition_count; i++) {
+      uniform[rank++] = feature->partitions[i].length;
+    }
+  }
+  spec->type = feature->type;
   spec->inner_rank = rank;
   spec->inner_count = (size_t)tp_element_count(dims, rank);
   return rank == 0 || (spec->inner_dims = tp_Arena_copy(&plan->arena, dims, rank, sizeof *dims));
 }
 
-static bool add_dense(tp_Plan *plan, const tp_Feature *feature, const tp_Recipe *recipe) {
-  tp_Column *column = &plan->columns[recipe->column - plan->columns];
-  column->output = plan->output_count;
-  column->width = (size_t)tp_element_count(feature->shape, feature->rank);
-  column->is_required = feature->default_count == 0;
-  column->defaults = copy_defaults(&plan->arena, feature);
-  tp_OutputSpec *spec = add_output(plan, recipe, TP_ROLE_FIXED, feature->type);
-  return column->defaults && set_inner_dims(plan, spec, feature->shape, feature->rank);
+// The buffer that an output of record or step splits is written from.
+static size_t splits_source(const tp_Recipe *recipe, tp_Role role) {
+  if (role == TP_ROLE_RECORD_SPLITS && recipe->column->in_list) return recipe->column->steps;
+  return recipe->level_count ? recipe->levels[0].outer : recipe->column->splits;
 }
 
-static bool add_padded(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
-  recipe->width = (size_t)tp_element_count(feature->shape, feature->rank);
-  recipe->padding = copy_defaults(&plan->arena, feature);
-  tp_OutputSpec *spec = add_output(plan, recipe, TP_ROLE_PADDED, feature->type);
-  if (feature->in_feature_list) add_output(plan, recipe, TP_ROLE_LENGTHS, TP_INT64);
-  return recipe->padding && set_inner_dims(plan, spec, feature->shape, feature->rank);
-}
-
-static bool add_sparse(tp_Plan *plan, const tp_Feature *feature, const tp_Recipe *recipe) {
-  bool is_indexed = feature->layout == TP_INDEXED;
-  add_output(plan, recipe, is_indexed ? TP_ROLE_INDEXED_INDICES : TP_ROLE_SPARSE_INDICES, TP_INT64);
-  add_output(plan, recipe, is_indexed ? TP_ROLE_INDEXED_VALUES : TP_ROLE_VALUES, feature->type);
-  add_output(plan, recipe, TP_ROLE_SPARSE_SHAPE, TP_INT64);
+static bool add_outputs(tp_Plan *plan, const tp_Feature *feature, const tp_Recipe *recipe) {
+  tp_Role roles[TP_MAX_ROLES];
+  for (size_t i = 0, count = tp_Feature_roles(feature, roles), level = 0; i < count; i++) {
+    tp_Role role = roles[i];
+    bool is_matrix =
+        role == TP_ROLE_PADDED || role == TP_ROLE_SPARSE_INDICES || role == TP_ROLE_SORTED_INDICES;
+    tp_OutputSpec *spec = &plan->outputs[plan->output_count++];
+    *spec = (tp_OutputSpec){.role = role,
+                            .type = tp_Role_holds_splits(role) ? feature->splits_type : TP_INT64,
+                            .recipe = recipe,
+                            .splits = splits_source(recipe, role),
+                            .open_rank = is_matrix ? 2 : 1,
+                            .inner_count = 1};
+    if (role == TP_ROLE_PARTITION_SPLITS) spec->level = &recipe->levels[level++];
+    if (tp_Role_holds_values(role) && !shape_values(plan, feature, spec)) return false;
+  }
   return true;
-}
-
-static bool add_indexed(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
-  recipe->already_sorted = feature->already_sorted;
-  recipe->order = plan->buffer_count++;
-  recipe->sizes = tp_Arena_copy(&plan->arena, feature->shape, feature->rank, sizeof(int64_t));
-  return recipe->sizes && add_sparse(plan, feature, recipe);
-}
-
-static bool add_ragged(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
-  // As in TensorFlow, innermost uniform partitions become dimensions of the flat values.
-  size_t splits = recipe->column->splits, ragged_count = recipe->level_count;
-  int64_t uniform[TP_MAX_RANK];
-  for (size_t i = recipe->level_count; i-- > 0;) {
-    tp_Level *level = &recipe->levels[i];
-    level->kind = feature->partitions[i].kind;
-    level->length = (uint64_t)(uniform[i] = feature->partitions[i].length);
-    level->inner = splits;
-    level->outer = splits = plan->buffer_count++;
-    if (level->kind == TP_UNIFORM_ROW_LENGTH && ragged_count == i + 1) ragged_count = i;
-  }
-  tp_OutputSpec *values = add_output(plan, recipe, TP_ROLE_VALUES, feature->type);
-  if (feature->in_feature_list) {
-    add_output(plan, recipe, TP_ROLE_SPLITS, feature->splits_type)->splits = recipe->column->steps;
-  }
-  add_output(plan, recipe, TP_ROLE_SPLITS, feature->splits_type)->splits = splits;
-  for (size_t i = 0; i < ragged_count; i++) {
-    add_output(plan, recipe, TP_ROLE_LEVEL_SPLITS, feature->splits_type)->level =
-        &recipe->levels[i];
-  }
-  return set_inner_dims(plan, values, uniform + ragged_count, recipe->level_count - ragged_count);
-}
-
-static bool add_outputs(tp_Plan *plan, const tp_Feature *feature, tp_Recipe *recipe) {
-  recipe->first_output = plan->output_count;
-  switch (feature->layout) {
-    case TP_DENSE:
-      return add_dense(plan, feature, recipe);
-    case TP_PADDED:
-      return add_padded(plan, feature, recipe);
-    case TP_SPARSE:
-      return add_sparse(plan, feature, recipe);
-    case TP_INDEXED:
-      return add_indexed(plan, feature, recipe);
-    default:
-      return add_ragged(plan, feature, recipe);
-  }
 }
 
 static bool compile(tp_Plan *plan, const tp_Feature *features, size_t count, tp_Error *error) {
   plan->recipe_count = count;
   plan->recipes = tp_Arena_allocate(&plan->arena, count, sizeof(tp_Recipe));
   if (!plan->recipes) return tp_fail_no_memory(error);
-  size_t most_outputs = 0;
+  size_t output_count = 0;
   for (size_t i = 0; i < count; i++) {
     if (!tp_Feature_check(&features[i], plan->message, error)) return false;
     if (!start_recipe(plan, &features[i], &plan->recipes[i])) return tp_fail_no_memory(error);
-    most_outputs += features[i].layout == TP_DENSE ? 1 : 3 + plan->recipes[i].level_count;
+    output_count += tp_Feature_roles(&features[i], (tp_Role[TP_MAX_ROLES]){0});
   }
   if (!tp_Plan_add_columns(plan, features, error)) return false;
-  plan->outputs = tp_Arena_allocate(&plan->arena, most_outputs, sizeof(tp_OutputSpec));
+  plan->outputs = tp_Arena_allocate(&plan->arena, output_count, sizeof(tp_OutputSpec));
   if (!plan->outputs) return tp_fail_no_memory(error);
   for (size_t i = 0; i < count; i++) {
-    if (!add_outputs(plan, &features[i], &plan->recipes[i])) return tp_fail_no_memory(error);
+    tp_Recipe *recipe = &plan->recipes[i];
+    if (!finish_recipe(plan, &features[i], recipe) || !add_outputs(plan, &features[i], recipe)) {
+      return tp_fail_no_memory(error);
+    }
   }
   return true;
 }

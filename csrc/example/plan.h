@@ -5,6 +5,7 @@
 #define TP_EXAMPLE_PLAN_H
 
 #include "example/key_table.h"
+#include "example/roles.h"
 
 // A fixed column decodes straight into its output. Any other is staged in buffers, named here by
 // index. "Splits" are uint64 running totals that start with 0. A "row" is one Feature message: a
@@ -53,25 +54,12 @@ typedef struct {
   size_t order;  // a buffer of uint64: where each sorted value is staged
 } tp_Recipe;
 
-typedef enum {
-  TP_ROLE_FIXED,
-  TP_ROLE_VALUES,
-  TP_ROLE_PADDED,
-  TP_ROLE_LENGTHS,
-  TP_ROLE_SPLITS,
-  TP_ROLE_LEVEL_SPLITS,
-  TP_ROLE_SPARSE_INDICES,
-  TP_ROLE_SPARSE_SHAPE,
-  TP_ROLE_INDEXED_INDICES,
-  TP_ROLE_INDEXED_VALUES,
-} tp_Role;
-
 typedef struct {
   tp_Role role;
   tp_Type type;
   const tp_Recipe *recipe;
-  size_t splits;          // TP_ROLE_SPLITS
-  const tp_Level *level;  // TP_ROLE_LEVEL_SPLITS
+  size_t splits;          // TP_ROLE_RECORD_SPLITS and TP_ROLE_STEP_SPLITS
+  const tp_Level *level;  // TP_ROLE_PARTITION_SPLITS
 
   // The first `open_rank` dimensions are measured on each call. `inner_dims` follow them.
   size_t open_rank;

@@ -38,6 +38,20 @@ PARTITION_KINDS: dict[str, int] = {
     "UniformRowLength": lib.TP_UNIFORM_ROW_LENGTH,
 }
 
+_PARTS = {
+    lib.TP_ROLE_FIXED: "dense",
+    lib.TP_ROLE_PADDED: "padded",
+    lib.TP_ROLE_VALUES: "values",
+    lib.TP_ROLE_SORTED_VALUES: "values",
+    lib.TP_ROLE_LENGTHS: "lengths",
+    lib.TP_ROLE_SPARSE_INDICES: "indices",
+    lib.TP_ROLE_SORTED_INDICES: "indices",
+    lib.TP_ROLE_DENSE_SHAPE: "dense_shape",
+    lib.TP_ROLE_RECORD_SPLITS: "row_splits",
+    lib.TP_ROLE_STEP_SPLITS: "step_splits",
+    lib.TP_ROLE_PARTITION_SPLITS: "partition_splits",
+}
+
 
 class Spec(NamedTuple):
     """A tp_Feature, and the name that its result goes by."""
@@ -116,8 +130,29 @@ def compile_plan(specs: Sequence[Spec], is_sequence: bool) -> tuple[object, list
     return handle, [lib.tp_Plan_first_output(plan, i) for i in range(len(specs) + 1)]
 
 
+def _roles(feature: Any) -> list[int]:
+    roles = ffi.new("tp_Role[]", lib.TP_MAX_ROLES)
+    return list(roles[0 : lib.tp_Feature_roles(feature, roles)])
+
+
+def output_parts(spec: Spec) -> list[str]:
+    """What each output of a valid spec holds, in the order of its plan and of the parsing ops."""
+    feature, writer = ffi.new("tp_Feature *"), _FeatureWriter()
+    writer.fill(feature, spec)
+    return [_PARTS[role] for role in _roles(feature)]
+
+
+def count_outputs(feature: Any) -> int:
+    """Of a pointer to a tp_Feature."""
+    return len(_roles(feature))
+
+
 def read_feature(feature: Any) -> Spec:
-    """Copies a tp_Feature that a parsing op has read from its node."""
+    return Spec(**feature_fields(feature))
+
+
+def feature_fields(feature: Any) -> dict[str, Any]:
+    """A tp_Feature that a parsing op has read from its node, as the arguments of a Spec."""
     dtype, count = TYPE_NAMES.get(feature.type, "unknown"), feature.default_count
     default = None
     if count and dtype == "string":
@@ -127,17 +162,17 @@ def read_feature(feature: Any) -> Spec:
         size = count * np.dtype(dtype).itemsize
         default = np.frombuffer(ffi.buffer(feature.defaults, size), dtype).copy()
     key = read_span(feature.key)
-    return Spec(
-        name=decode_text(key),
-        key=key,
-        dtype=dtype,
-        layout=Layout(feature.layout),
-        in_list=feature.in_feature_list,
-        shape=tuple(feature.shape[i] for i in range(feature.rank)),
-        default=default,
-        allow_missing=feature.allow_missing,
-        splits_dtype=TYPE_NAMES.get(feature.splits_type, "int32"),
-    )
+    return {
+        "name": decode_text(key),
+        "key": key,
+        "dtype": dtype,
+        "layout": Layout(feature.layout),
+        "in_list": feature.in_feature_list,
+        "shape": tuple(feature.shape[i] for i in range(feature.rank)),
+        "default": default,
+        "allow_missing": feature.allow_missing,
+        "splits_dtype": TYPE_NAMES.get(feature.splits_type, "int32"),
+    }
 
 
 # (handle, records, single, threads, packed strings) -> the plan's outputs

@@ -3,14 +3,13 @@
 
 #include "ops/parsing/signature.h"
 
-static const struct {
-  tp_Layout layout;
-  uint8_t outputs;  // for each feature
-  uint8_t values;   // which of them has the values
-} kGroups[TP_GROUP_COUNT] = {
-    {TP_SPARSE, 3, 1}, {TP_DENSE, 1, 0},  {TP_RAGGED, 2, 0},
-    {TP_SPARSE, 3, 1}, {TP_PADDED, 2, 0}, {TP_RAGGED, 3, 0},
-};
+static const tp_Layout kLayouts[TP_GROUP_COUNT] = {TP_SPARSE, TP_DENSE,  TP_RAGGED,
+                                                   TP_SPARSE, TP_PADDED, TP_RAGGED};
+
+// What all features of a group share.
+static tp_Feature feature_of(size_t group) {
+  return (tp_Feature){.layout = kLayouts[group], .in_feature_list = group >= TP_GROUP_LIST_SPARSE};
+}
 
 typedef struct {
   tp_Node *node;
@@ -38,11 +37,8 @@ static bool add_feature(Reader *reader, size_t group, tp_Span key) {
   if (result->count == reader->node->output_count) {
     return tp_Node_fail(reader->node, "the node has more keys than outputs");
   }
-  result->features[result->count++] = (tp_Feature){
-      .key = key.data ? key : tp_Span_of(""),
-      .layout = kGroups[group].layout,
-      .in_feature_list = group >= TP_GROUP_LIST_SPARSE,
-  };
+  result->features[result->count] = feature_of(group);
+  result->features[result->count++].key = key.data ? key : tp_Span_of("");
   reader->counts[group]++;
   return true;
 }
@@ -173,7 +169,10 @@ static bool read_group(Reader *reader, size_t group) {
   tp_Node *node = reader->node;
   const tp_GroupOptions *options = &reader->signature->groups[group];
   size_t count = reader->counts[group], first = reader->next_output;
-  size_t planned = kGroups[group].outputs;
+  tp_Role roles[TP_MAX_ROLES];
+  tp_Feature shared = feature_of(group);
+  size_t planned = tp_Feature_roles(&shared, roles), values_at = 0;
+  while (!tp_Role_holds_values(roles[values_at])) values_at++;
   size_t kept = planned - (group == TP_GROUP_LIST_DENSE && reader->signature->single_only);
   reader->next_output += kept * count;
   if (reader->next_output > node->output_count) {
@@ -190,7 +189,7 @@ static bool read_group(Reader *reader, size_t group) {
       size_t output = j < kept ? first + j * count + i : TP_NO_OUTPUT;
       reader->result->outputs[reader->result->output_count++] = output;
     }
-    const tp_Declaration *values = &node->outputs[first + kGroups[group].values * count + i];
+    const tp_Declaration *values = &node->outputs[first + values_at * count + i];
     feature->type = values->type;
     if (types.count && types.items[i].integer != feature->type) {
       return tp_fail_spec(&node->error, feature->key, "the options say %s, but the output is %s",

@@ -2,6 +2,7 @@
 #ifndef TP_OPS_PARSING_SIGNATURE_H
 #define TP_OPS_PARSING_SIGNATURE_H
 
+#include "example/roles.h"
 #include "ops/op.h"
 
 // Every op orders its keys and its outputs by these groups.
