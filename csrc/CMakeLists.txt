@@ -1,15 +1,34 @@
 # The device library, or under scikit-build-core the Python extension, from the same sources.
 cmake_minimum_required(VERSION 3.16)
-project(tflite_parse C)
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tflite_parse.h)
+file(STRINGS include/tflite_parse.h version REGEX "^#define TP_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+string(JOIN . version ${version})
+project(tflite_parse VERSION ${version} LANGUAGES C)
+
+if(MSVC)
+  message(FATAL_ERROR "tflite_parse needs GCC, or Clang with its GNU-style command line")
+endif()
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
+
+# What whoever links the objects needs, and the flags that drop unused code. With -Bsymbolic, calls
+# stay within one copy even if a process loads both the extension and the device library.
+if(WIN32)
+  if(MINGW)
+    set(link_options -static -Wl,--gc-sections)
+  endif()
+elseif(APPLE)
+  set(link_options -Wl,-dead_strip)
+else()
+  set(system_libraries -pthread m ${CMAKE_DL_LIBS})
+  set(link_options -Wl,--gc-sections -Wl,-Bsymbolic)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c wire/*.c example/*.c records/*.c formats/*.c
   litert/*.c ops/*.c)
@@ -34,37 +53,16 @@ add_library(tflite_parse_objects OBJECT ${sources})
 target_include_directories(tflite_parse_objects
   PUBLIC . include PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(tflite_parse_objects PUBLIC _GNU_SOURCE)
-target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra
-  PRIVATE -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
-target_link_libraries(tflite_parse_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+# A fused multiply-add rounds once, so with it Arm's answers would differ from x86's.
+target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra PRIVATE -ffp-contract=off
+  -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
+target_link_libraries(tflite_parse_objects PUBLIC ${system_libraries})
+if(WIN32)
+  target_compile_definitions(tflite_parse_objects PUBLIC TP_BUILDING _CRT_SECURE_NO_WARNINGS)
+endif()
 
 if(SKBUILD)
   add_subdirectory(python)
-  return()
+else()
+  include(cmake/device.cmake)
 endif()
-
-# On a device, only the parser's loops gain enough from -O3 to be worth their size, and code that
-# runs once for a model is built for size.
-set(hot "/(column|indexed|joined|outputs|varint_[a-z0-9]+)\\.c$")
-set(cold "/(plan[a-z_]*|error|features|signatures|flexbuffer|node_def|options|resolver)\\.c$")
-foreach(source ${sources})
-  if(source MATCHES ${cold})
-    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-  elseif(NOT source MATCHES ${hot})
-    set_source_files_properties(${source} PROPERTIES
-      COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
-  endif()
-endforeach()
-
-add_library(tflite_parse SHARED $<TARGET_OBJECTS:tflite_parse_objects>)
-add_library(tflite_parse_static STATIC $<TARGET_OBJECTS:tflite_parse_objects>)
-set_target_properties(tflite_parse_static PROPERTIES OUTPUT_NAME tflite_parse)
-target_link_options(tflite_parse PRIVATE -Wl,--gc-sections -Wl,-Bsymbolic)
-foreach(library tflite_parse tflite_parse_static)
-  target_include_directories(${library} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
-endforeach()
-
-include(GNUInstallDirs)
-install(TARGETS tflite_parse tflite_parse_static)
-install(FILES include/tflite_parse.h TYPE INCLUDE)

@@ -6,7 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The only place that holds the version: CMake and the Python package read it here.
+#define TP_VERSION_MAJOR 0
+#define TP_VERSION_MINOR 1
+#define TP_VERSION_PATCH 0
+
+#if !defined(_WIN32)
 #define TP_API __attribute__((visibility("default")))
+#elif defined(TP_BUILDING)
+#define TP_API __declspec(dllexport)
+#else
+#define TP_API
+#endif
 
 #ifdef __cplusplus
 namespace tflite {
@@ -19,6 +30,9 @@ typedef struct tp_OpResolver tp_OpResolver;
 #endif
 
 // ---- Values and errors -------------------------------------------------------------------------
+
+// The version of the library that is running, as "major.minor.patch".
+TP_API const char *tp_version(void);
 
 // Numbered as LiteRT's TfLiteType. Features are TP_FLOAT32, TP_INT64 or TP_STRING.
 typedef enum {

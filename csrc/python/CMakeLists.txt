@@ -21,8 +21,7 @@ Python_add_library(_tflite_parse MODULE ${stable_abi} WITH_SOABI binding.c ${glu
 target_include_directories(_tflite_parse SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_include_directories(_tflite_parse PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(_tflite_parse PRIVATE tflite_parse_objects)
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  # Calls stay within this copy even if the process also loads the device library.
-  target_link_options(_tflite_parse PRIVATE -Wl,-Bsymbolic)
-endif()
+target_link_options(_tflite_parse PRIVATE ${link_options})
+# Whichever NumPy builds it, it must import on the oldest that pyproject.toml allows.
+target_compile_definitions(_tflite_parse PRIVATE NPY_TARGET_VERSION=NPY_1_24_API_VERSION)
 install(TARGETS _tflite_parse DESTINATION .)
