@@ -46,8 +46,7 @@ typedef struct {
   size_t count;
 } tp_Records;
 
-// Takes a list or tuple of bytes-like objects, or the form that the file reader gives: a uintp
-// array of (address, size) rows. `storage` may come to hold the spans.
+// Takes a RecordBlock, or an iterable of bytes-like objects. `storage` may come to hold the spans.
 bool tp_Records_acquire(tp_Records *records, PyObject *source, tp_Buffer *storage);
 void tp_Records_release(tp_Records *records);
 

@@ -1,29 +1,52 @@
 // Python's records as spans, and back.
-#include "python/glue.h"
+#include "python/block.h"
 
-#include "records/tfrecord.h"
+// The type of a buffer's items, as a letter of the struct module, or 0 for a compound.
+static char item_type(const Py_buffer *view) {
+  const char *format = view->format ? view->format : "B";
+  format += strspn(format, "@=<>!");
+  return strlen(format) == 1 ? format[0] : 0;
+}
+
+// A scalar string tensor, as tf.data yields, is a buffer that holds the address of a bytes object.
+static PyObject *unwrap_scalar(PyObject *item) {
+  PyArrayObject *array = (PyArrayObject *)PyArray_FROM_OT(item, NPY_OBJECT);
+  if (!array) return NULL;
+  PyObject *inner = PyArray_NDIM(array) == 0 ? PyArray_GETITEM(array, PyArray_DATA(array)) : NULL;
+  Py_DECREF(array);
+  if (inner && !PyBytes_Check(inner)) Py_CLEAR(inner);
+  return inner;
+}
 
 // Anything but bytes is copied, as another thread could change it while we parse.
 static PyObject *frozen_record(PyObject *item, Py_ssize_t index) {
   if (PyBytes_Check(item)) return Py_NewRef(item);
-  // A NumPy array's buffer is a record only if it is an array of bytes.
-  bool is_other_array = PyArray_Check(item) && PyArray_TYPE((PyArrayObject *)item) != NPY_UINT8;
-  if (PyObject_CheckBuffer(item) && !PyUnicode_Check(item) && !is_other_array) {
-    return PyBytes_FromObject(item);
+  PyObject *record = NULL;
+  Py_buffer view;
+  if (PyObject_CheckBuffer(item) && PyObject_GetBuffer(item, &view, PyBUF_FULL_RO) == 0) {
+    char type = item_type(&view);
+    if (view.ndim > 0 && type && strchr("Bbc", type)) record = PyBytes_FromObject(item);
+    if (view.ndim == 0 && type == 'O') record = unwrap_scalar(item);
+    PyBuffer_Release(&view);
   }
+  if (record || PyErr_Occurred()) return record;
   PyObject *type = PyType_GetName(Py_TYPE(item));
-  if (type) PyErr_Format(PyExc_TypeError, "record %zd must be bytes-like, not %U", index, type);
+  const char *what = PyObject_CheckBuffer(item) ? " that holds something else" : "";
+  if (type)
+    PyErr_Format(PyExc_TypeError, "record %zd must be bytes-like, not %U%s", index, type, what);
   Py_XDECREF(type);
   return NULL;
 }
 
+// (a record, its index for errors) -> bytes
+PyObject *tp_py_as_record(PyObject *const *arguments) {
+  Py_ssize_t index = PyLong_AsSsize_t(arguments[1]);
+  return PyErr_Occurred() ? NULL : frozen_record(arguments[0], index);
+}
+
 bool tp_Records_acquire(tp_Records *records, PyObject *source, tp_Buffer *storage) {
+  if (tp_Records_of_block(records, source)) return true;
   bool is_list = PyList_CheckExact(source);
-  if (!is_list && PyArray_Check(source)) {
-    PyArrayObject *rows = (PyArrayObject *)source;
-    *records = (tp_Records){Py_NewRef(source), PyArray_DATA(rows), (size_t)PyArray_DIM(rows, 0)};
-    return true;
-  }
   // A list of our own, which nothing else can change.
   PyObject *list = is_list ? PyList_GetSlice(source, 0, PY_SSIZE_T_MAX) : PySequence_List(source);
   if (!list) return false;
@@ -70,25 +93,4 @@ static PyObject *copy_records(const tp_Records *records, PyObject *const *argume
 // (records) -> a list of bytes
 PyObject *tp_py_copy_records(PyObject *const *arguments) {
   return tp_py_with_records(arguments[0], copy_records, arguments);
-}
-
-static PyObject *frame_records(const tp_Records *records, PyObject *const *arguments) {
-  (void)arguments;
-  int64_t total = 0;
-  for (size_t i = 0; i < records->count; i++) {
-    if (records->spans[i].size > TP_MAX_RECORD_BYTES) {
-      return PyErr_Format(PyExc_ValueError, "a record of %zu bytes is past the limit of %d",
-                          records->spans[i].size, TP_MAX_RECORD_BYTES);
-    }
-    total += (int64_t)records->spans[i].size + TP_FRAME_BYTES;
-  }
-  PyObject *framed = tp_py_new_array(TP_UINT8, &total, 1);
-  if (framed)
-    tp_write_frames(records->spans, records->count, PyArray_DATA((PyArrayObject *)framed));
-  return framed;
-}
-
-// (records) -> a uint8 array of TFRecord frames
-PyObject *tp_py_frame_records(PyObject *const *arguments) {
-  return tp_py_with_records(arguments[0], frame_records, arguments);
 }

@@ -21,9 +21,17 @@ typedef struct {
   tp_FrameFault fault;  // of the next frame
 } tp_Frames;
 
-// Finds up to `room` records at the start of `data`. Length checksums are always verified.
-tp_Frames tp_read_frames(const uint8_t *data, size_t size, bool verify_data, tp_Span *records,
+typedef struct {
+  bool verify_data;  // the checksums of lengths are always verified
+  size_t longest;    // record; at most TP_MAX_RECORD_BYTES
+} tp_FrameRules;
+
+// Finds up to `room` records at the start of `data`.
+tp_Frames tp_read_frames(const uint8_t *data, size_t size, tp_FrameRules rules, tp_Span *records,
                          size_t room);
+
+// Where the first whole, sound header of a record within the limit starts, or `size`.
+size_t tp_find_frame_header(const uint8_t *data, size_t size);
 
 // Writes each record and its TP_FRAME_BYTES.
 void tp_write_frames(const tp_Span *records, size_t count, uint8_t *out);

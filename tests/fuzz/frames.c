@@ -1,6 +1,7 @@
 // TFRecord framing: any bytes as a file, and then as the records of a file that is cut or changed.
 #include "base/cpu.h"
 #include "input.h"
+#include "records/crc32c.h"
 #include "records/tfrecord.h"
 
 #define MOST_RECORDS 8
@@ -9,10 +10,14 @@ static tp_Frames read_exact(const uint8_t *data, size_t size, const tp_Span *exp
   uint8_t *copy = malloc(size);
   tp_copy(copy, data, size);
   tp_Span records[MOST_RECORDS];
-  tp_Frames frames = tp_read_frames(copy, size, true, records, MOST_RECORDS);
+  tp_Frames frames =
+      tp_read_frames(copy, size, (tp_FrameRules){true, TP_MAX_RECORD_BYTES}, records, MOST_RECORDS);
   REQUIRE(frames.consumed <= size && frames.count <= MOST_RECORDS);
   for (size_t i = 0; expected && i < frames.count; i++)
     REQUIRE(tp_Span_equals(records[i], expected[i]));
+  size_t header = tp_find_frame_header(copy, size);
+  REQUIRE(header == size || header + TP_FRAME_HEADER_BYTES <= size);
+  REQUIRE(header == 0 || frames.count == 0);
   free(copy);
   return frames;
 }
@@ -20,7 +25,8 @@ static tp_Frames read_exact(const uint8_t *data, size_t size, const tp_Span *exp
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   read_exact(data, size, NULL);
   for (size_t i = 0; tp_cpu_variant(i); i++) {
-    REQUIRE(tp_cpu_variant(i)->crc32c(data, size) == tp_crc32c_portable(data, size));
+    tp_cpu_select(tp_cpu_variant(i)->name);
+    REQUIRE(tp_crc32c()(data, size) == tp_crc32c_portable(data, size));
   }
   Input input = {.rest = {data, size}};
   size_t place = take_byte(&input), count = 0, total = 0;

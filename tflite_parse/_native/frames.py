@@ -1,85 +1,75 @@
-"""TFRecord framing, and records that stay in the buffers which they were read into."""
+"""TFRecord framing, and the binding's type for records that stay where they were read."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from tflite_parse._native import builtins, ffi, lib
 from tflite_parse._values import Array
 
 HEADER_BYTES: int = lib.TP_FRAME_HEADER_BYTES
+FRAME_BYTES: int = lib.TP_FRAME_BYTES  # around each record
+MAX_RECORD_BYTES: int = lib.TP_MAX_RECORD_BYTES
 
-_FAULTS = {
-    lib.TP_FRAME_BAD_LENGTH: "the record's length fails its checksum",
-    lib.TP_FRAME_TOO_LARGE: f"the record is past the limit of {lib.TP_MAX_RECORD_BYTES} bytes",
-    lib.TP_FRAME_BAD_DATA: "the record's data fails its checksum",
-}
+BAD_LENGTH: int = lib.TP_FRAME_BAD_LENGTH
+TOO_LARGE: int = lib.TP_FRAME_TOO_LARGE
+BAD_DATA: int = lib.TP_FRAME_BAD_DATA
+
+if TYPE_CHECKING:
+
+    class RecordBlock:
+        """An immutable sequence of records, which native functions take with no object for each."""
+
+        @staticmethod
+        def of(records: Iterable[Any]) -> RecordBlock: ...
+        @staticmethod
+        def join(*blocks: RecordBlock) -> RecordBlock: ...
+        @property
+        def nbytes(self) -> int: ...
+        @property
+        def spans(self) -> RecordBlock: ...
+        def cut(self, rows: slice) -> RecordBlock: ...
+        def sizes(self) -> Array: ...
+        def to_list(self) -> list[bytes]: ...
+        def __len__(self) -> int: ...
+        def __iter__(self) -> Iterator[bytes]: ...
+        @overload
+        def __getitem__(self, index: int) -> bytes: ...
+        @overload
+        def __getitem__(self, index: slice) -> RecordBlock: ...
+        def __getitem__(self, index: int | slice) -> bytes | RecordBlock: ...
+
+else:
+    RecordBlock = builtins.record_block_type()
 
 # (size) -> uninitialised uint8 memory, recycled where it is large
 new_buffer: Callable[[int], Array] = builtins.new_buffer
-# (records, in any form that the native code takes) -> a list of bytes
+# (a record, its index for errors) -> bytes
+as_record: Callable[[Any, int], bytes] = builtins.as_record
+# (records) -> a list of bytes
 copy_records: Callable[[Any], list[bytes]] = builtins.copy_records
-# (a list of records) -> their frames, end to end
-frame_records: Callable[[Sequence[Any]], Array] = builtins.frame_records
-
-
-class RecordBlock:
-    """Records as rows of (address, size), with the buffers that those point into."""
-
-    __slots__ = ("_buffers", "spans")
-
-    def __init__(self, spans: Array, buffers: tuple[object, ...]) -> None:
-        self.spans = np.ascontiguousarray(spans)
-        self._buffers = buffers
-
-    def __len__(self) -> int:
-        return len(self.spans)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(self.to_list())
-
-    @property
-    def size_in_file(self) -> int:
-        return int(self.spans[:, 1].sum()) + len(self) * int(lib.TP_FRAME_BYTES)
-
-    def cut(self, rows: slice) -> RecordBlock:
-        return RecordBlock(self.spans[rows], self._buffers)
-
-    def __reduce__(self) -> Any:
-        raise TypeError("a RecordBlock holds addresses, which mean nothing in another process")
-
-    def to_list(self) -> list[bytes]:
-        return copy_records(self.spans)
-
-    @staticmethod
-    def join(blocks: Sequence[RecordBlock]) -> RecordBlock:
-        if len(blocks) == 1:
-            return blocks[0]
-        buffers = tuple(buffer for block in blocks for buffer in block._buffers)
-        return RecordBlock(np.concatenate([block.spans for block in blocks]), buffers)
+# (records) -> their frames, end to end
+frame_records: Callable[[Any], Array] = builtins.frame_records
 
 
 class Frames(NamedTuple):
     records: RecordBlock
     consumed: int  # bytes
-    next_bytes: int  # that the next frame needs, as far as is known
-    fault: str | None  # of the next frame
+    next_bytes: int  # that the next frame takes, as far as is known
+    fault: int  # of the next frame, or 0
 
 
-def read_frames(data: Array | bytes, verify_data: bool) -> Frames:
+def read_frames(data: Array | bytes, verify_data: bool, longest: int = MAX_RECORD_BYTES) -> Frames:
     """The whole, good records at the start of `data`, which must not change afterwards."""
-    room = len(data) // lib.TP_FRAME_BYTES
-    spans = new_buffer(room * ffi.sizeof("tp_Span")).view(np.uintp).reshape(room, 2)
-    source, target = ffi.from_buffer("uint8_t[]", data), ffi.from_buffer("tp_Span[]", spans)
-    frames = lib.tp_read_frames(source, len(data), verify_data, target, room)
-    records = RecordBlock(spans[: frames.count].copy(), (data,))
-    return Frames(records, frames.consumed, frames.next_bytes, _FAULTS.get(frames.fault))
+    return Frames._make(builtins.read_frames(data, bool(verify_data), longest))
 
 
-def has_frame_header(head: bytes) -> bool:
+def find_frame_header(data: Array) -> int:
+    """Where the first length with a right checksum starts, or `len(data)`."""
+    return int(lib.tp_find_frame_header(ffi.from_buffer("uint8_t[]", data), len(data)))
+
+
+def has_frame_header(head: Array | bytes) -> bool:
     """Whether the bytes start with a length and its checksum."""
-    frames = lib.tp_read_frames(head, len(head), False, ffi.NULL, 0)
-    return len(head) >= HEADER_BYTES and frames.fault != lib.TP_FRAME_BAD_LENGTH
+    return len(head) >= HEADER_BYTES and read_frames(head[:HEADER_BYTES], False).fault != BAD_LENGTH

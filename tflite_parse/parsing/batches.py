@@ -15,18 +15,19 @@ Records: TypeAlias = Iterable[Record] | Record | RecordBlock
 
 def as_batch(records: Any) -> tuple[Any, bool]:
     """Returns the records as the native code takes them, and whether one was given by itself."""
-    if isinstance(records, list | tuple):
+    if isinstance(records, list | tuple | RecordBlock):
         return records, False
     if isinstance(records, Record):
         return (records,), True
-    if isinstance(records, RecordBlock):
-        return records.spans, False
     if isinstance(records, str):
         raise TypeError("records must be bytes, not str")
     if not hasattr(records, "__array__"):
         if not isinstance(records, Iterable):
             raise TypeError(f"expected a sequence of records, found {type(records).__name__}")
         return list(records), False
+    # By way of __array__, a scalar string tensor would lose its trailing NUL bytes.
+    if hasattr(records, "numpy") and isinstance(records := records.numpy(), bytes):
+        return (records,), True
     array = np.asarray(records)
     if array.dtype.kind == "S":
         raise TypeError(

@@ -6,13 +6,27 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from tflite_parse._native.frames import RecordBlock, new_buffer, read_frames
+from tflite_parse._native.frames import (
+    BAD_DATA,
+    BAD_LENGTH,
+    FRAME_BYTES,
+    MAX_RECORD_BYTES,
+    TOO_LARGE,
+    RecordBlock,
+    new_buffer,
+    read_frames,
+)
 from tflite_parse._values import Array
 from tflite_parse.errors import ParseError, RecordFileError
 from tflite_parse.records.sources import Share
 from tflite_parse.records.streams import ReadInto, StreamError, open_stream
 
 _BLOCK_BYTES = 1024 * 1024
+_FAULTS = {
+    BAD_LENGTH: "the record's length fails its checksum",
+    TOO_LARGE: f"the record is past the limit of {MAX_RECORD_BYTES} bytes",
+    BAD_DATA: "the record's data fails its checksum",
+}
 
 
 class Piece(NamedTuple):
@@ -24,7 +38,7 @@ class Piece(NamedTuple):
     lines: tuple[int, ...] = ()  # of a text file
 
     def cut(self, rows: slice) -> Piece:
-        return Piece(self.records.cut(rows), self.path, self.numbers[rows], self.lines[rows])
+        return Piece(self.records[rows], self.path, self.numbers[rows], self.lines[rows])
 
 
 def _refill(read_into: ReadInto, rest: Array, needed: int) -> tuple[Array, bool, str | None]:
@@ -54,12 +68,13 @@ def read_file(file: IO[bytes], path: str, verify: bool) -> Iterator[Piece]:
     rest, has_ended = new_buffer(0), False
     while not has_ended:
         data, has_ended, stream_fault = _refill(read_into, rest, needed)
-        records, consumed, needed, fault = read_frames(data, verify)
+        records, consumed, needed, code = read_frames(data, verify)
         if records:
             yield Piece(records, path, range(record, record + len(records)))
         record, offset, rest = record + len(records), offset + consumed, data[consumed:]
-        if fault and offset == 0 and "length" in fault:
-            fault += ", so this may be no TFRecord"
+        fault = _FAULTS.get(code)
+        if code == BAD_LENGTH and offset == 0:
+            fault = _FAULTS[code] + ", so this may be no TFRecord"
         if has_ended and len(rest):
             stream_fault = stream_fault or f"the file is cut short, {len(rest)} bytes into a record"
         if problem := fault or stream_fault:
@@ -83,7 +98,7 @@ class RecordBatch:
 
     def __init__(self, pieces: list[Piece]) -> None:
         self._pieces = pieces
-        self.records = RecordBlock.join([piece.records for piece in pieces])
+        self.records = RecordBlock.join(*[piece.records for piece in pieces])
 
     @contextlib.contextmanager
     def locating(self, shift: int = 0) -> Iterator[None]:
@@ -124,7 +139,7 @@ def batch_by_bytes(pieces: Iterable[Piece], size: int) -> Iterator[RecordBatch]:
     held: list[Piece] = []
     for piece in pieces:
         held.append(piece)
-        if sum(each.records.size_in_file for each in held) >= size:
+        if sum(each.records.nbytes + FRAME_BYTES * len(each.records) for each in held) >= size:
             yield RecordBatch(held)
             held = []
     if held:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from tflite_parse._native.frames import frame_records, read_frames
+from tflite_parse._native.frames import RecordBlock
 from tflite_parse.errors import ParseError, printable
 from tflite_parse.records import json_values
 from tflite_parse.records.blocks import Piece, RecordBatch, batch_pieces, read_file
@@ -72,7 +72,7 @@ def _read_json_lines(file: Any, path: str, encode: JsonEncoder) -> Iterator[Piec
     lines, first = _encode_lines(file, path, encode), 0
     while chunk := list(itertools.islice(lines, _LINES_AT_A_TIME)):
         numbers, records = zip(*chunk, strict=True)
-        block = read_frames(frame_records(records), verify_data=False).records
+        block = RecordBlock.of(records)
         yield Piece(block, path, range(first, first + len(chunk)), numbers)
         first += len(chunk)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse._native.plans import Spec
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import ParseError
 from tflite_parse.parsing.examples import (
@@ -16,6 +15,7 @@ from tflite_parse.parsing.examples import (
     encode_example,
     encode_sequence_example,
 )
+from tflite_parse.parsing.plans import Spec
 from tflite_parse.records.json_values import named_float, string_from_json, string_to_json, to_json
 
 _DTYPES = ("float32", "int64", "string")

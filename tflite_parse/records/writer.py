@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from isal import isal_zlib
 
-from tflite_parse._native.frames import frame_records
+from tflite_parse._native.frames import as_record, frame_records
 from tflite_parse.parsing.batches import Record, as_batch
 from tflite_parse.records.atomic import replacing
 from tflite_parse.records.streams import WINDOW_BITS
@@ -24,9 +24,7 @@ def _chunks(records: Iterable[Any]) -> Iterator[list[bytes]]:
     chunk: list[bytes] = []
     size = 0
     for index, record in enumerate(records):
-        if not isinstance(record, Record):
-            raise TypeError(f"record {index} must be bytes-like, not {type(record).__name__}")
-        chunk.append(bytes(record))  # a generator may go on to reuse its buffer
+        chunk.append(as_record(record, index))  # a generator may go on to reuse its buffer
         size += len(chunk[-1])
         if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_RECORDS:
             yield chunk
