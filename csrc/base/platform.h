@@ -68,7 +68,11 @@ typedef struct {
 bool tp_PlainLocale_enter(tp_PlainLocale *locale);
 void tp_PlainLocale_leave(tp_PlainLocale *locale);
 
-// ---- Shared libraries and streams ----
+// ---- Files, shared libraries and streams ----
+
+// Reads up to `size` bytes at `offset`, whatever other threads and processes do with the
+// descriptor. Returns how many, fewer only at the file's end, or -1 with errno set.
+int64_t tp_read_at(int descriptor, void *to, size_t size, int64_t offset);
 
 // The library stays loaded. On failure, tp_library_error says why.
 void *tp_open_library(const char *path);

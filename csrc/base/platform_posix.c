@@ -1,5 +1,7 @@
 #ifndef _WIN32
+#define _FILE_OFFSET_BITS 64
 #include <dlfcn.h>
+#include <errno.h>
 #include <locale.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -101,6 +103,18 @@ bool tp_PlainLocale_enter(tp_PlainLocale *locale) {
 }
 
 void tp_PlainLocale_leave(tp_PlainLocale *locale) { freelocale(uselocale(locale->previous)); }
+
+int64_t tp_read_at(int descriptor, void *to, size_t size, int64_t offset) {
+  size_t done = 0;
+  while (done < size) {
+    size_t wanted = TP_MIN(size - done, INT32_MAX);  // macOS refuses more
+    ssize_t count = pread(descriptor, (char *)to + done, wanted, offset + (int64_t)done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return -1;
+    if (count > 0) done += (size_t)count;
+  }
+  return (int64_t)done;
+}
 
 void *tp_open_library(const char *path) { return dlopen(path, RTLD_NOW); }
 const char *tp_library_error(void) { return dlerror(); }

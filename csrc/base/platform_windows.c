@@ -2,6 +2,7 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 // The rest need windows.h first.
+#include <errno.h>
 #include <fcntl.h>
 #include <io.h>
 #include <locale.h>
@@ -78,6 +79,22 @@ void tp_PlainLocale_leave(tp_PlainLocale *locale) {
   setlocale(LC_NUMERIC, locale->previous);
   _configthreadlocale(locale->previous_mode);
   free(locale->previous);
+}
+
+int64_t tp_read_at(int descriptor, void *to, size_t size, int64_t offset) {
+  HANDLE file = (HANDLE)_get_osfhandle(descriptor);
+  size_t done = 0;
+  for (DWORD count; done < size; done += count) {
+    uint64_t at = (uint64_t)offset + done;
+    OVERLAPPED place = {.Offset = (DWORD)at, .OffsetHigh = (DWORD)(at >> 32)};
+    if (!ReadFile(file, (char *)to + done, (DWORD)TP_MIN(size - done, INT32_MAX), &count, &place) &&
+        GetLastError() != ERROR_HANDLE_EOF) {
+      errno = EIO;
+      return -1;
+    }
+    if (count == 0) break;
+  }
+  return (int64_t)done;
 }
 
 void *tp_open_library(const char *path) { return LoadLibraryA(path); }
