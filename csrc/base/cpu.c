@@ -54,13 +54,13 @@ static unsigned detect_features(void) { return 0; }
 
 static const tp_Cpu kVariants[] = {
 #if defined(__x86_64__)
-    {"avx512", TP_CPU_AVX512 | TP_CPU_AVX2 | TP_CPU_CRC32C, &tp_varints_avx512, tp_crc32c_hardware},
-    {"avx2", TP_CPU_AVX2 | TP_CPU_CRC32C, &tp_varints_avx2, tp_crc32c_hardware},
+    {"avx512", TP_CPU_AVX512 | TP_CPU_AVX2 | TP_CPU_CRC32C},
+    {"avx2", TP_CPU_AVX2 | TP_CPU_CRC32C},
 #elif defined(__aarch64__)
-    {"neon-crc", TP_CPU_NEON | TP_CPU_CRC32C, &tp_varints_neon, tp_crc32c_hardware},
-    {"neon", TP_CPU_NEON, &tp_varints_neon, tp_crc32c_portable},
+    {"neon-crc", TP_CPU_NEON | TP_CPU_CRC32C},
+    {"neon", TP_CPU_NEON},
 #endif
-    {"portable", 0, &tp_varints_portable, tp_crc32c_portable},
+    {"portable", 0},
 };
 
 static _Atomic(const tp_Cpu *) selected;

@@ -2,8 +2,7 @@
 #ifndef TP_BASE_CPU_H
 #define TP_BASE_CPU_H
 
-#include "records/crc32c.h"
-#include "wire/varints.h"
+#include "base/base.h"
 
 enum {
   TP_CPU_CRC32C = 1,  // SSE4.2, or Arm's CRC extension
@@ -16,8 +15,6 @@ enum {
 typedef struct {
   const char *name;
   unsigned features;
-  const tp_Varints *varints;
-  tp_Checksummer *crc32c;
 } tp_Cpu;
 
 // The variant in use: the one that TFLITE_PARSE_CPU names, or else the best.

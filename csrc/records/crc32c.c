@@ -71,7 +71,7 @@ TP_INLINE uint64_t skip_lane(uint64_t crc) {
          shifts[3][crc >> 24];
 }
 
-__attribute__((target(TARGET))) uint32_t tp_crc32c_hardware(const uint8_t *data, size_t size) {
+__attribute__((target(TARGET))) static uint32_t crc32c_hardware(const uint8_t *data, size_t size) {
   static tp_Once once = TP_ONCE_INIT;
   if (size >= 3 * LANE_BYTES) tp_call_once(&once, fill_shifts);
   uint64_t crc = UINT32_MAX;
@@ -91,7 +91,7 @@ __attribute__((target(TARGET))) uint32_t tp_crc32c_hardware(const uint8_t *data,
 
 tp_Checksummer *tp_crc32c(void) {
 #ifdef TARGET
-  if (tp_cpu()->features & TP_CPU_CRC32C) return tp_crc32c_hardware;
+  if (tp_cpu()->features & TP_CPU_CRC32C) return crc32c_hardware;
 #endif
   return tp_crc32c_portable;
 }

@@ -9,6 +9,6 @@ typedef uint32_t tp_Checksummer(const uint8_t *data, size_t size);
 // The form for the CPU variant in use.
 tp_Checksummer *tp_crc32c(void);
 
-tp_Checksummer tp_crc32c_portable, tp_crc32c_hardware;
+tp_Checksummer tp_crc32c_portable;
 
 #endif
