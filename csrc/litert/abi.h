@@ -7,7 +7,14 @@
 
 typedef enum { kLiteOk = 0, kLiteError = 1 } LiteStatus;
 
-enum { kLiteConstant = 1, kLiteArena = 2, kLiteDynamic = 4, kLiteLastAllocation = 16 };
+enum {
+  kLiteConstant = 1,
+  kLiteArena = 2,
+  kLiteDynamic = 4,
+  kLitePersistentConstant = 5,
+  kLiteApplicationBuffer = 6,
+  kLiteLastAllocation = 16
+};
 enum { kLiteCustomOp = 32, kLiteSelectV2 = 123 };
 enum { kLiteAllowDynamicTensors = 1 };
 
@@ -27,7 +34,7 @@ typedef struct {
   size_t bytes;
   const void *unused_allocation;
   const char *name;
-  void *unused_delegate;
+  struct TfLiteDelegate *delegate;  // that writes it, if any
   int unused_buffer_handle;
   bool unused_flag;
   bool is_variable;
@@ -73,6 +80,13 @@ typedef struct TfLiteRegistration {
 #endif
 } LiteRegistration;
 
+// An interpreter holds one pointer of each type, for all of its subgraphs.
+enum { kLiteGemmLowpContext = 1 };
+typedef struct {
+  int type;
+  LiteStatus (*Refresh)(LiteContext *);
+} LiteExternalContext;
+
 struct LiteContext {
   size_t tensors_size;
   LiteStatus (*GetExecutionPlan)(LiteContext *, LiteInts **);
@@ -80,12 +94,14 @@ struct LiteContext {
   void *unused_impl;
   LiteStatus (*ResizeTensor)(LiteContext *, LiteTensor *, LiteInts *);
   void (*ReportError)(LiteContext *, const char *format, ...);
-  void *unused_add_tensors;
+  LiteStatus (*AddTensors)(LiteContext *, int count, int *first_index);
   // These two work only within a delegate's Prepare, which includes its kernels' init.
   LiteStatus (*GetNodeAndRegistration)(LiteContext *, int, LiteNode **, LiteRegistration **);
   LiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(LiteContext *, LiteRegistration,
                                                       const LiteInts *, LiteDelegate *);
   int recommended_num_threads;
+  LiteExternalContext *(*GetExternalContext)(LiteContext *, int type);
+  void (*SetExternalContext)(LiteContext *, int type, LiteExternalContext *);
 };
 
 struct TfLiteDelegate {
@@ -123,6 +139,7 @@ TP_PIN(LiteRegistration, unused_growth, 88);
 TP_PIN(LiteContext, ResizeTensor, 32);
 TP_PIN(LiteContext, GetNodeAndRegistration, 56);
 TP_PIN(LiteContext, recommended_num_threads, 72);
+TP_PIN(LiteContext, SetExternalContext, 88);
 TP_PIN(LiteDelegate, flags, 40);
 TP_PIN(LiteDelegate, unused_growth, 56);
 #endif

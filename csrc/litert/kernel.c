@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "litert/options.h"
+#include "litert/store.h"
 #include "litert/tensors.h"
 
 #define KEPT_STORAGE_BYTES (16 * 1024 * 1024)
@@ -25,6 +26,7 @@ typedef struct {
   tp_Error init_error;
   tp_Arena arena;
   LiteContext *context;
+  tp_Store *store;  // for an op that takes handles
   tp_Buffer *input_storage;
   Output *outputs;
   // A failed invoke may have resized outputs without the runtime's passing that on.
@@ -72,6 +74,9 @@ static void *allocate(tp_Node *node, size_t index, const int64_t *dims, size_t r
   LiteTensor *tensor = tensor_of(kernel, index);
   output->is_written = true;
   if (tensor->type == TP_STRING) return stage_strings(node, output, dims, rank, count);
+  if (tp_is_handle((tp_Type)tensor->type)) {
+    return tp_reserve_handle(kernel->context, tensor, &node->error);
+  }
 
   size_t bytes = count * tp_Type_size((tp_Type)tensor->type);
   bool is_dynamic = tensor->allocation_type == kLiteDynamic;
@@ -91,7 +96,15 @@ static void *allocate(tp_Node *node, size_t index, const int64_t *dims, size_t r
   return &nothing;
 }
 
-static const tp_Host kHost = {fix_shape, allocate};
+static tp_Shared *shared(tp_Node *node, tp_Type type) {
+  return tp_Store_shared(((Kernel *)node)->store, type);
+}
+
+static size_t visit_lists(tp_Node *node, tp_HandleVisitor *visit, void *argument) {
+  return tp_Store_visit_lists(((Kernel *)node)->store, visit, argument);
+}
+
+static const tp_Host kHost = {fix_shape, allocate, shared, visit_lists};
 
 void *tp_kernel_new(const tp_Op *op, const char *name, const char *options, size_t size) {
   Kernel *kernel = calloc(1, sizeof *kernel);
@@ -101,6 +114,13 @@ void *tp_kernel_new(const tp_Op *op, const char *name, const char *options, size
   kernel->node = (tp_Node){.op = &kernel->op, .host = &kHost};
   tp_Span bytes = {(const uint8_t *)options, options ? size : 0};
   tp_read_options(bytes, &kernel->arena, &kernel->node.options, &kernel->init_error);
+  return kernel;
+}
+
+void *tp_kernel_new_in(LiteContext *context, const tp_Op *op, const char *name, const char *options,
+                       size_t size) {
+  Kernel *kernel = tp_kernel_new(op, name, options, size);
+  if (kernel && op->takes_handles) kernel->store = tp_Store_join(context, &kernel->init_error);
   return kernel;
 }
 
@@ -116,6 +136,7 @@ void tp_kernel_free(LiteContext *context, void *opaque) {
     if (output->parked) unpark(output, &context->tensors[output->tensor]);
     tp_Buffer_release(&output->storage);
   }
+  if (kernel->store) tp_Store_leave(kernel->store, context);
   tp_Arena_clear(&kernel->arena);
   free(kernel);
 }
@@ -130,8 +151,9 @@ static bool declare_output(Kernel *kernel, const LiteNode *lite, size_t i) {
   int index = kernel->outputs[i].tensor = lite->outputs->data[i];
   const LiteTensor *tensor = tp_find_tensor(kernel->context, index, &node->error);
   if (!tensor) return false;
+  bool is_unsized = tensor->type == TP_STRING || tp_is_handle((tp_Type)tensor->type);
   if (tensor->allocation_type == kLiteConstant ||
-      (tensor->type == TP_STRING && tensor->allocation_type != kLiteDynamic) ||
+      (is_unsized && tensor->allocation_type != kLiteDynamic) ||
       tp_lists_tensor(lite->outputs, (int)i, index) ||
       tp_lists_tensor(lite->inputs, lite->inputs->size, index)) {
     return tp_Node_fail(node, "output %zu is a constant, an input or another output too", i);
@@ -184,6 +206,9 @@ static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
     if (view->is_constant && view->data) continue;  // the first view lasts as long as the node
     if (!tp_view_tensor(tensor, with_data, &kernel->input_storage[i], view, &node->error))
       return false;
+    if (tp_is_handle(view->type) && !kernel->op.takes_handles) {
+      return tp_Node_fail(node, "input %zu cannot be %s", i, tp_element_name(view->type));
+    }
   }
   node->output_room = tp_output_limit(bytes);
   node->threads = kernel->context->recommended_num_threads;

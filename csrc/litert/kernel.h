@@ -9,6 +9,9 @@
 // The body of an init. `name` must outlive the kernel; `op` is copied. A failure is reported when
 // the kernel is prepared.
 void *tp_kernel_new(const tp_Op *op, const char *name, const char *options, size_t size);
+// The same, for any op: those that take handles need their interpreter from the start.
+void *tp_kernel_new_in(LiteContext *context, const tp_Op *op, const char *name, const char *options,
+                       size_t size);
 void tp_kernel_free(LiteContext *context, void *kernel);
 LiteStatus tp_kernel_prepare(LiteContext *context, LiteNode *node);
 LiteStatus tp_kernel_invoke(LiteContext *context, LiteNode *node);

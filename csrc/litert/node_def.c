@@ -15,10 +15,11 @@ enum { DIMENSION = 2, UNKNOWN_RANK = 3, DIMENSION_SIZE = 1 };
 
 static tp_Type from_tensorflow(uint64_t type) {
   static const uint8_t kTypes[] = {
-      [1] = TP_FLOAT32,  [2] = TP_FLOAT64, [3] = TP_INT32,   [4] = TP_UINT8,
-      [5] = TP_INT16,    [6] = TP_INT8,    [7] = TP_STRING,  [8] = TP_COMPLEX64,
-      [9] = TP_INT64,    [10] = TP_BOOL,   [17] = TP_UINT16, [18] = TP_COMPLEX128,
-      [19] = TP_FLOAT16, [22] = TP_UINT32, [23] = TP_UINT64,
+      [1] = TP_FLOAT32,  [2] = TP_FLOAT64,   [3] = TP_INT32,    [4] = TP_UINT8,
+      [5] = TP_INT16,    [6] = TP_INT8,      [7] = TP_STRING,   [8] = TP_COMPLEX64,
+      [9] = TP_INT64,    [10] = TP_BOOL,     [17] = TP_UINT16,  [18] = TP_COMPLEX128,
+      [19] = TP_FLOAT16, [20] = TP_RESOURCE, [21] = TP_VARIANT, [22] = TP_UINT32,
+      [23] = TP_UINT64,
   };
   return type < TP_COUNT_OF(kTypes) ? (tp_Type)kTypes[type] : TP_NO_TYPE;
 }

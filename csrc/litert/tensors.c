@@ -36,7 +36,10 @@ static bool view_strings(const LiteTensor *tensor, tp_Buffer *storage, tp_Tensor
                          tp_Error *error) {
   const uint8_t *bytes = tensor->data;
   size_t size = bytes ? tensor->bytes : 0, count = size >= 4 ? tp_load32(bytes) : 0;
-  if (count == 0 && view->rank == 0) view->count = 0;  // how converters store some empty constants
+  if (count == 0 && view->rank == 0) {  // how converters store some empty constants
+    static const int kEmpty[] = {0};
+    *view = (tp_Tensor){TP_STRING, view->is_constant, 1, kEmpty, 0, NULL};
+  }
   if (count != view->count || (count && size / 4 < (uint64_t)count + 2)) {
     return tp_fail_spec(error, TP_NO_KEY,
                         "a string tensor does not hold the %zu strings of its shape", view->count);
@@ -70,24 +73,39 @@ static bool view_numbers(const LiteTensor *tensor, tp_Buffer *storage, tp_Tensor
   return true;
 }
 
+const tp_Handle *tp_find_handle(const LiteTensor *tensor) {
+  const tp_Handle *handle = tensor->data;
+  bool is_whole = tensor->allocation_type == kLiteDynamic && tensor->bytes >= sizeof *handle;
+  return is_whole && handle && handle->mark == TP_HANDLE_MARK ? handle : NULL;
+}
+
+static bool view_handle(const LiteTensor *tensor, tp_Tensor *view, tp_Error *error) {
+  view->data = view->rank == 0 ? tp_find_handle(tensor) : NULL;
+  return view->data || tp_fail_spec(error, TP_NO_KEY, "a %s input was not made by tflite_parse",
+                                    tp_element_name(view->type));
+}
+
 bool tp_view_tensor(const LiteTensor *tensor, bool with_data, tp_Buffer *storage, tp_Tensor *view,
                     tp_Error *error) {
   *view = (tp_Tensor){.type = (tp_Type)tensor->type,
                       .is_constant = tensor->allocation_type == kLiteConstant,
                       .rank = (size_t)tensor->dims->size,
                       .dims = tensor->dims->data};
-  if (!tp_Type_size(view->type)) {
+  if (!tp_element_size(view->type)) {
     return tp_fail_spec(error, TP_NO_KEY, "a tensor has the unsupported type %d", tensor->type);
   }
-  uint64_t count = view->rank <= TP_MAX_RANK ? 1 : UINT64_MAX;
-  for (size_t i = 0; count <= INT32_MAX && i < view->rank; i++) {
-    count = view->dims[i] < 0 ? UINT64_MAX : count * (uint64_t)view->dims[i];
+  // No product of any of the dimensions overflows, even beside one of zero.
+  uint64_t extent = view->rank <= TP_MAX_RANK ? 1 : UINT64_MAX, count = 1;
+  for (size_t i = 0; extent <= INT32_MAX && i < view->rank; i++) {
+    extent = view->dims[i] < 0 ? UINT64_MAX : extent * (uint64_t)TP_MAX(view->dims[i], 1);
+    count *= (uint64_t)view->dims[i];
   }
-  if (count > INT32_MAX) {
+  if (extent > INT32_MAX) {
     return tp_fail_spec(error, TP_NO_KEY, "a tensor's shape is negative or past the size limit");
   }
   view->count = (size_t)count;
   if (!with_data && !view->is_constant) return true;
+  if (tp_is_handle(view->type)) return view_handle(tensor, view, error);
   return (view->type == TP_STRING ? view_strings : view_numbers)(tensor, storage, view, error);
 }
 
@@ -123,14 +141,29 @@ void tp_make_dynamic(LiteTensor *tensor) {
 // The runtime must do the allocating, as an application may have given it an allocator. It does so
 // only for numbers, so the tensor is briefly one of bytes. Any resize makes the runtime prepare the
 // rest of the graph again, so a buffer of about the right size is kept, with zeros after the text.
-static bool reserve_string_bytes(LiteContext *context, LiteTensor *tensor, size_t size,
-                                 tp_Error *error) {
+static bool reserve_bytes(LiteContext *context, LiteTensor *tensor, size_t size, tp_Error *error) {
   if (tensor->data && size <= tensor->bytes && tensor->bytes / 2 <= size + 256) return true;
   int64_t capacity = (int64_t)TP_MIN((uint64_t)size + TP_MIN(size / 8, 65536) + 128, INT32_MAX);
+  int type = tensor->type;
   tensor->type = TP_UINT8;
   bool ok = tp_resize_tensor(context, tensor, &capacity, 1, error);
-  tensor->type = TP_STRING;
+  tensor->type = type;
   return ok && ((tensor->data && tensor->bytes >= size) || tp_fail_no_memory(error));
+}
+
+tp_Handle *tp_reserve_handle(LiteContext *context, LiteTensor *tensor, tp_Error *error) {
+  bool ok = reserve_bytes(context, tensor, sizeof(tp_Handle), error) &&
+            (tensor->dims->size == 0 || tp_resize_tensor(context, tensor, NULL, 0, error));
+  return ok ? tensor->data : NULL;
+}
+
+void tp_store_strings(const tp_Span *spans, size_t count, tp_Span source, size_t text_bytes,
+                      void *to) {
+  int32_t *words = to, offset = (int32_t)(4 * (count + 2));
+  *words++ = (int32_t)count;
+  *words++ = offset;
+  for (size_t i = 0; i < count; i++) *words++ = offset += (int32_t)spans[i].size;
+  tp_concatenate(spans, count, source, (uint8_t *)words, text_bytes);
 }
 
 bool tp_write_strings(LiteContext *context, LiteTensor *tensor, const tp_Output *strings,
@@ -143,16 +176,12 @@ bool tp_write_strings(LiteContext *context, LiteTensor *tensor, const tp_Output 
                    header + text, INT32_MAX);
   }
   size_t size = (size_t)(header + text);
-  if (!reserve_string_bytes(context, tensor, size, error)) return false;
+  if (!reserve_bytes(context, tensor, size, error)) return false;
   if (!tp_has_shape(tensor, strings->dims, strings->rank) &&
       !tp_resize_tensor(context, tensor, strings->dims, strings->rank, error)) {
     return false;
   }
-  int32_t *words = tensor->data, offset = (int32_t)header;
-  *words++ = (int32_t)strings->count;
-  *words++ = offset;
-  for (size_t i = 0; i < strings->count; i++) *words++ = offset += (int32_t)spans[i].size;
-  tp_concatenate(spans, strings->count, source, (uint8_t *)words, (size_t)text);
+  tp_store_strings(spans, strings->count, source, (size_t)text, tensor->data);
   memset((uint8_t *)tensor->data + size, 0, tensor->bytes - size);
   return true;
 }

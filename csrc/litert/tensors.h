@@ -31,6 +31,15 @@ bool tp_resize_tensor(LiteContext *context, LiteTensor *tensor, const int64_t *d
 // Takes a tensor out of the arena, so that it can be resized while the graph runs.
 void tp_make_dynamic(LiteTensor *tensor);
 
+// The handle in a resource or variant tensor, or NULL if it holds none of ours.
+const tp_Handle *tp_find_handle(const LiteTensor *tensor);
+// Makes such a tensor a scalar with room for a handle.
+tp_Handle *tp_reserve_handle(LiteContext *context, LiteTensor *tensor, tp_Error *error);
+
+// Lays strings out as a tensor holds them, in 4 * (count + 2) + text_bytes bytes.
+void tp_store_strings(const tp_Span *spans, size_t count, tp_Span source, size_t text_bytes,
+                      void *to);
+
 // Fills a string tensor and gives it a shape. `source` is as for tp_concatenate.
 bool tp_write_strings(LiteContext *context, LiteTensor *tensor, const tp_Output *strings,
                       tp_Span source, tp_Error *error);

@@ -1,12 +1,24 @@
 #include "ops/op.h"
 
+#include <stdlib.h>
+
+#include "ops/table.h"
+
+size_t tp_element_size(tp_Type type) {
+  return tp_is_handle(type) ? sizeof(tp_Handle) : tp_Type_size(type);
+}
+
+const char *tp_element_name(tp_Type type) {
+  return type == TP_RESOURCE ? "resource" : type == TP_VARIANT ? "variant" : tp_Type_name(type);
+}
+
 bool tp_Node_expect(tp_Node *node, const tp_Tensor *input, const char *name, tp_Type type,
                     size_t rank) {
   bool is_index = input->type == TP_INT32 || input->type == TP_INT64;
   if (type == TP_INDEX_TYPE ? !is_index : type != TP_ANY_TYPE && type != input->type) {
     return tp_Node_fail(node, "%s must be %s, not %s", name,
-                        type == TP_INDEX_TYPE ? "int32 or int64" : tp_Type_name(type),
-                        tp_Type_name(input->type));
+                        type == TP_INDEX_TYPE ? "int32 or int64" : tp_element_name(type),
+                        tp_element_name(input->type));
   }
   if (rank == 0) {
     return input->count == 1 ||
@@ -16,11 +28,20 @@ bool tp_Node_expect(tp_Node *node, const tp_Tensor *input, const char *name, tp_
          tp_Node_fail(node, "%s must have rank %zu, not %zu", name, rank, input->rank);
 }
 
+bool tp_Node_scalar(tp_Node *node, size_t input, const char *name, int64_t *value) {
+  bool ok = tp_Node_expect(node, &node->inputs[input], name, TP_INDEX_TYPE, 0);
+  *value = ok ? tp_Tensor_index(&node->inputs[input], 0) : 0;
+  return ok;
+}
+
 static bool check_output(tp_Node *node, size_t index, tp_Type type, const int64_t *dims,
                          size_t rank, size_t *count) {
-  if (type != node->outputs[index].type || !tp_Type_size(type)) {
+  if (type != node->outputs[index].type || !tp_element_size(type)) {
     return tp_Node_fail(node, "output %zu is %s, but the model declares %s", index,
-                        tp_Type_name(type), tp_Type_name(node->outputs[index].type));
+                        tp_element_name(type), tp_element_name(node->outputs[index].type));
+  }
+  if (tp_is_handle(type) && (rank > 0 || !node->op->takes_handles)) {
+    return tp_Node_fail(node, "output %zu cannot be %s", index, tp_element_name(type));
   }
   if (rank > TP_MAX_RANK) {
     return tp_Node_fail(node, "output %zu is past the limit of rank %d", index, TP_MAX_RANK);
@@ -31,11 +52,11 @@ static bool check_output(tp_Node *node, size_t index, tp_Type type, const int64_
     extent = tp_saturating_multiply(extent, (uint64_t)TP_MAX(dims[i], 1));
   }
   uint64_t elements = tp_element_count(dims, rank);
-  if (extent > INT32_MAX || elements * tp_Type_size(type) > node->output_room) {
+  if (extent > INT32_MAX || elements * tp_element_size(type) > node->output_room) {
     return tp_Node_fail(node, "output %zu, of %" PRIu64 " values, is past the size limit", index,
                         extent);
   }
-  node->output_room -= elements * tp_Type_size(type);
+  node->output_room -= elements * tp_element_size(type);
   *count = (size_t)elements;
   return true;
 }
@@ -52,6 +73,12 @@ bool tp_Node_fix_shape(tp_Node *node, size_t index, tp_Type type, const int64_t 
   // A shape that fails here stays open: `run` knows the input's size, and has the last word.
   if (type == TP_STRING || !check_output(node, index, type, dims, rank, &count)) return true;
   return node->host->fix_shape(node, index, dims, rank);
+}
+
+bool tp_Node_fix_like_input(tp_Node *node) {
+  int64_t dims[TP_MAX_RANK];
+  size_t rank = tp_Tensor_copy_dims(&node->inputs[0], 0, dims);
+  return tp_Node_fix_shape(node, 0, node->outputs[0].type, dims, rank);
 }
 
 static int64_t saturated(uint64_t size) { return (int64_t)TP_MIN(size, (uint64_t)INT64_MAX); }
@@ -75,10 +102,22 @@ size_t tp_Tensor_copy_dims(const tp_Tensor *tensor, size_t first, int64_t *dims)
   return tensor->rank - first;
 }
 
+const void *tp_copy_elements(tp_Arena *arena, const tp_Tensor *tensor) {
+  if (tensor->type == TP_STRING) return tp_copy_strings(arena, tensor->data, tensor->count);
+  return tp_Arena_copy(arena, tensor->data, tensor->count, tp_element_size(tensor->type));
+}
+
 void *tp_Node_scratch(tp_Node *node, size_t count, size_t size) {
   void *memory = tp_Arena_allocate(&node->scratch, count, size);
   if (!memory) tp_fail_no_memory(&node->error);
   return memory;
+}
+
+void *tp_Node_shared(tp_Node *node, tp_Type type, size_t size, void (*release)(void *state)) {
+  tp_Shared *shared = node->host->shared(node, type);
+  if (!shared->state) *shared = (tp_Shared){calloc(1, size), release};
+  if (!shared->state) tp_fail_no_memory(&node->error);
+  return shared->state;
 }
 
 char *tp_Node_reserve_text(tp_Node *node, size_t size) {
@@ -140,6 +179,19 @@ bool tp_Node_bool_option(tp_Node *node, const char *name, bool *value) {
   bool ok = tp_Node_option(node, name, &option);
   *value = option.integer;
   return ok;
+}
+
+bool tp_Node_type_option(tp_Node *node, const char *name, tp_Type *type) {
+  static const uint8_t kFileTypes[] = {
+      TP_FLOAT32, TP_FLOAT16,  TP_INT32,     TP_UINT8,  TP_INT64,   TP_STRING,
+      TP_BOOL,    TP_INT16,    TP_COMPLEX64, TP_INT8,   TP_FLOAT64, TP_COMPLEX128,
+      TP_UINT64,  TP_RESOURCE, TP_VARIANT,   TP_UINT32, TP_UINT16};
+  const tp_Value *found = tp_Node_find_option(node, name);
+  if (!found) return true;
+  bool is_number = found->kind == TP_VALUE_INT && (uint64_t)found->integer < sizeof kFileTypes;
+  *type = (tp_Type)(is_number ? kFileTypes[found->integer] : found->integer);
+  return ((is_number || found->kind == TP_VALUE_TYPE) && tp_element_size(*type)) ||
+         tp_Node_fail(node, "malformed options: %s must be a type that LiteRT carries", name);
 }
 
 bool tp_Node_list_option(tp_Node *node, const char *name, tp_ValueKind item_kind, tp_Value *list) {

@@ -44,6 +44,27 @@ typedef struct {
   const int *dims;
 } tp_Declaration;
 
+// A scalar of either type holds a handle: to a table, or to a list.
+#define TP_RESOURCE ((tp_Type)14)
+#define TP_VARIANT ((tp_Type)15)
+
+// The runtime copies handles as bytes, and a model can forge one, so it holds no pointer.
+typedef struct {
+  int32_t mark;  // TP_HANDLE_MARK, where the runtime's own handles have their number
+  uint32_t length;
+  uint64_t number;
+  uint64_t version;
+} tp_Handle;
+#define TP_HANDLE_MARK INT32_MIN
+
+// What the handles of one type stand for. All nodes of an interpreter share it.
+typedef struct {
+  void *state;
+  void (*release)(void *state);
+} tp_Shared;
+
+typedef void tp_HandleVisitor(void *argument, tp_Handle handle);
+
 typedef struct tp_Node tp_Node;
 
 // The runtime's side of a node.
@@ -51,6 +72,10 @@ typedef struct {
   // Both get shapes that tp_Node_output has checked.
   bool (*fix_shape)(tp_Node *node, size_t output, const int64_t *dims, size_t rank);
   void *(*allocate)(tp_Node *node, size_t output, const int64_t *dims, size_t rank, size_t count);
+  // For ops that take handles. The second visits each list that a tensor holds, in any subgraph
+  // with such an op, and returns how many tensors it had to look at.
+  tp_Shared *(*shared)(tp_Node *node, tp_Type type);
+  size_t (*visit_lists)(tp_Node *node, tp_HandleVisitor *visit, void *argument);
 } tp_Host;
 
 struct tp_Node {
@@ -82,7 +107,12 @@ typedef struct tp_Op {
   bool (*prepare)(tp_Node *node);  // optional; runs whenever input shapes may have changed
   void (*release)(void *state);    // optional
   const void *variant;             // for ops that share their functions
+  bool takes_handles;              // as inputs or outputs; other ops never see one
 } tp_Op;
+
+// Starts the initializer of a tp_Op.
+#define TP_OP(inputs, outputs, function) \
+  .input_count = inputs, .output_count = outputs, .run = function
 
 // Everything below that can fail sets node->error, and returns false or NULL.
 #define tp_Node_fail(node, ...) tp_fail_spec(&(node)->error, TP_NO_KEY, __VA_ARGS__)
@@ -95,6 +125,9 @@ typedef struct tp_Op {
 bool tp_Node_expect(tp_Node *node, const tp_Tensor *input, const char *name, tp_Type type,
                     size_t rank);
 
+// Reads an input that must be one integer.
+bool tp_Node_scalar(tp_Node *node, size_t input, const char *name, int64_t *value);
+
 // Uninitialised memory for an output. Strings are tp_Span, and are copied when `run` returns.
 void *tp_Node_output(tp_Node *node, size_t index, tp_Type type, const int64_t *dims, size_t rank);
 void *tp_Node_vector_output(tp_Node *node, size_t index, tp_Type type, uint64_t size);
@@ -104,6 +137,9 @@ void *tp_Node_output_like(tp_Node *node, size_t index, tp_Type type, const tp_Te
 
 // In `prepare`: promises a numeric output's shape, which lets the runtime plan its memory.
 bool tp_Node_fix_shape(tp_Node *node, size_t index, tp_Type type, const int64_t *dims, size_t rank);
+
+// A `prepare` for ops whose first output has the shape of their first input.
+bool tp_Node_fix_like_input(tp_Node *node);
 
 // Zeroed memory that lasts until `run` returns.
 void *tp_Node_scratch(tp_Node *node, size_t count, size_t size);
@@ -119,8 +155,19 @@ const tp_Value *tp_Node_find_option(const tp_Node *node, const char *name);
 bool tp_Node_option(tp_Node *node, const char *name, tp_Value *value);
 bool tp_Node_int_option(tp_Node *node, const char *name, int64_t *value);
 bool tp_Node_bool_option(tp_Node *node, const char *name, bool *value);
+// A plain conversion stores a type as the file format's number for it.
+bool tp_Node_type_option(tp_Node *node, const char *name, tp_Type *type);
 // An absent list is empty.
 bool tp_Node_list_option(tp_Node *node, const char *name, tp_ValueKind item_kind, tp_Value *list);
+
+// Zeroed state of `size` bytes for the handles of that type, made on first use. `release` frees it.
+void *tp_Node_shared(tp_Node *node, tp_Type type, size_t size, void (*release)(void *state));
+
+TP_INLINE bool tp_is_handle(tp_Type type) { return type == TP_RESOURCE || type == TP_VARIANT; }
+
+// As tp_Type_size and tp_Type_name, for handles too.
+size_t tp_element_size(tp_Type type);
+const char *tp_element_name(tp_Type type);
 
 // An element of a TP_INDEX_TYPE tensor.
 TP_INLINE int64_t tp_Tensor_index(const tp_Tensor *tensor, size_t at) {
@@ -130,6 +177,9 @@ TP_INLINE int64_t tp_Tensor_index(const tp_Tensor *tensor, size_t at) {
 
 // Widens the dimensions from `first` on into `dims`, and returns how many there are.
 size_t tp_Tensor_copy_dims(const tp_Tensor *tensor, size_t first, int64_t *dims);
+
+// A copy of the elements, and of the bytes of strings, or NULL if there is no memory.
+const void *tp_copy_elements(tp_Arena *arena, const tp_Tensor *tensor);
 
 // Copies one element of `size` bytes, by a plain move for the usual sizes.
 TP_INLINE void tp_copy_element(void *to, size_t to_index, const void *from, size_t from_index,

@@ -1,10 +1,11 @@
 // The inputs and attributes of TensorFlow's parsing ops, as tf.raw_ops documents them.
 #include "ops/parsing/signature.h"
 
-#define PARSE_OP(name, ...)                                                     \
-  static const tp_Signature k##name = {__VA_ARGS__};                            \
-  const tp_Op tp_op_##name = {TP_ANY_COUNT,     TP_ANY_COUNT,     tp_parse_run, \
-                              tp_parse_prepare, tp_parse_release, &k##name}
+#define PARSE_OP(name, ...)                                                             \
+  static const tp_Signature k##name = {__VA_ARGS__};                                    \
+  const tp_Op tp_op_##name = {TP_OP(TP_ANY_COUNT, TP_ANY_COUNT, tp_parse_run),          \
+                              .prepare = tp_parse_prepare, .release = tp_parse_release, \
+                              .variant = &k##name}
 
 // clang-format off
 PARSE_OP(ParseExample,
