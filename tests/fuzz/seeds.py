@@ -7,10 +7,13 @@ from pathlib import Path
 import op_seeds
 from support import cases
 from support.models import flex_options, plain_options, tensor_bytes
+from support.oracle import Result
 
 from tflite_parse._native import TYPE_NUMBERS, lib, read_names
-from tflite_parse._native.plans import PARTITION_KINDS, Layout
 from tflite_parse.errors import SpecError
+from tflite_parse.parsing.plans import PARTITION_KINDS, Layout
+
+REUSE = 128  # as in ops.c
 
 
 def span(data):
@@ -41,21 +44,34 @@ def record_seeds():
 
 
 def declaration(dtype, shape):
-    return bytes([TYPE_NUMBERS[dtype], 1, len(shape), *(size % 256 for size in shape)])
+    number = {**TYPE_NUMBERS, "resource": 14, "variant": 15}[dtype]
+    return bytes([number, 1, len(shape), *(size % 256 for size in shape)])
+
+
+def graph_seed(calls, names, is_flex):
+    seed, first_outputs, tensor_count = b"", [], 0
+    for op, attributes, inputs, outputs in calls:
+        options = flex_options(op, attributes) if is_flex else plain_options(attributes)
+        seed += bytes([names.index(op)]) + span(options) + bytes([len(inputs)])
+        for value in inputs:
+            if isinstance(value, Result):
+                seed += bytes([REUSE + first_outputs[value.call] + value.output])
+                continue
+            dtype = "string" if value.dtype == object else value.dtype.name
+            seed += declaration(dtype, value.shape) + span(tensor_bytes(value))
+            tensor_count += 1
+        seed += bytes([len(outputs)]) + b"".join(declaration(*output) for output in outputs)
+        first_outputs.append(tensor_count)
+        tensor_count += len(outputs)
+    return seed
 
 
 def kernel_seeds():
     names = read_names(lib.tp_op_name)[::2]
-    calls = op_seeds.all_calls()
-    assert {op for op, *_ in calls} == set(names), "every op needs a seed"
-    for op, attributes, inputs, outputs in calls:
-        tensors = bytes([len(inputs)])
-        for array in inputs:
-            dtype = "string" if array.dtype == object else array.dtype.name
-            tensors += declaration(dtype, array.shape) + span(tensor_bytes(array))
-        tensors += bytes([len(outputs)]) + b"".join(declaration(*output) for output in outputs)
-        for options in (plain_options(attributes), flex_options(op, attributes)):
-            yield bytes([names.index(op)]) + span(options) + tensors
+    graphs = [call if isinstance(call, list) else [call] for call in op_seeds.all_calls()]
+    missing = set(names) - {op for calls in graphs for op, *_ in calls}
+    assert not missing, f"every op needs a seed: {missing}"
+    return [graph_seed(calls, names, is_flex) for calls in graphs for is_flex in (False, True)]
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def matches_tensorflow(*ops, compare=assert_same):
 
 def _ask(tf, make, op, compare):
     cases = []
-    # The recorded calls make up the other half of a quick run.
-    examples = settings().max_examples // (1 if os.environ.get(RECORDING) else 2)
+    # The recorded calls are run too, and cost far less.
+    examples = settings().max_examples // (1 if os.environ.get(RECORDING) else 4)
 
     @settings(max_examples=examples)
     @given(st.data(), SETUPS)

@@ -105,10 +105,12 @@ class ModelWriter:
         self.model.operatorCodes, self.model.subgraphs, self.model.signatureDefs = [], [], []
         self.start_subgraph()
 
-    def start_subgraph(self):
+    def start_subgraph(self, *inputs):
         self.graph = schema.SubGraphT()
         self.graph.tensors, self.graph.operators, self.graph.inputs = [], [], []
         self.model.subgraphs.append(self.graph)
+        self.graph.inputs += map(self.tensor, inputs)
+        return list(self.graph.inputs)
 
     def tensor(self, value):
         """Adds an Open tensor or a constant array. An index stands for itself."""
@@ -141,6 +143,15 @@ class ModelWriter:
         self.model.operatorCodes.append(code)
         self.graph.operators.append(node)
         return node.outputs
+
+    def builtin(self, name, inputs, outputs, **options):
+        results = self.node(getattr(schema.BuiltinOperator, name), inputs, outputs)
+        if options:
+            table, node = name.title().replace("_", "") + "Options", self.graph.operators[-1]
+            node.builtinOptionsType = getattr(schema.BuiltinOptions, table)
+            node.builtinOptions = getattr(schema, table + "T")()
+            vars(node.builtinOptions).update(options)
+        return results
 
     def signature(self, key, inputs, outputs):
         def named(names, indices):

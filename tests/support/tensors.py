@@ -7,6 +7,36 @@ from hypothesis.extra.numpy import array_shapes, arrays
 SHAPES = array_shapes(min_dims=0, max_dims=2, min_side=0, max_side=4)
 INDEX_TYPES = st.sampled_from([np.int32, np.int64])
 SOMETIMES = st.sampled_from([False] * 7 + [True])
+INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+REALS = ["float16", "float32", "float64"]
+COMPLEX = ["complex64", "complex128"]
+EVERY_TYPE = st.sampled_from(["string", "float32", "bool", *INTEGERS, *REALS, *COMPLEX])
+
+
+def int32(value):
+    return np.array(value, np.int32)
+
+
+def shapes(min_rank=0, max_rank=3, min_side=0):
+    """Sides of zero are drawn, but seldom, as they leave nothing to compare."""
+    sides = st.sampled_from([2, 3, 1, 4, 2, 3, 1, 4, 2, 3, min_side])
+    return st.lists(sides, min_size=min_rank, max_size=max_rank).map(tuple)
+
+
+def generators():
+    return st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def filled(draw, dtype, shape, largest=9):
+    """Small whole numbers, or their names. Unlike those of hypothesis, they mostly differ."""
+    generator = draw(generators())
+    lowest = 0 if dtype in ("string", "bool") or dtype.startswith("u") else -largest
+    real, imaginary = generator.integers(lowest, largest + 1, (2, *shape))
+    if dtype == "string":
+        return np.array([b"%d" % n * n for n in real.flat], object).reshape(shape)
+    return np.array(
+        real % 2 if dtype == "bool" else real + 1j * imaginary if dtype in COMPLEX else real, dtype
+    )
 
 
 @st.composite
