@@ -39,6 +39,12 @@ TP_DEFINE_LOAD(16)
 TP_DEFINE_LOAD(32)
 TP_DEFINE_LOAD(64)
 
+// Up to eight bytes, and zeros above them.
+TP_INLINE uint64_t tp_load_short(const uint8_t *at, size_t size) {
+  if (size >= 4) return tp_load32(at) | (uint64_t)tp_load32(at + size - 4) << 8 * (size - 4);
+  return size ? at[0] | at[size / 2] << size / 2 * 8 | at[size - 1] << 8 * (size - 1) : 0;
+}
+
 // memcpy, for which null pointers are fine when there is nothing to copy.
 TP_INLINE void tp_copy(void *to, const void *from, size_t size) {
   if (size) memcpy(to, from, size);

@@ -3,10 +3,6 @@
 #include "example/part.h"
 #include "example/values.h"
 
-TP_INLINE size_t size_of(tp_Type type) {
-  return type == TP_STRING ? sizeof(tp_Span) : type == TP_INT64 ? sizeof(int64_t) : sizeof(float);
-}
-
 TP_INLINE tp_Target target_in(const tp_Part *part, size_t record, void *out, size_t room) {
   tp_Wire bytes = tp_Wire_over(part->records[record]);
   return (tp_Target){part->varints, bytes.end, out, room};
@@ -41,14 +37,14 @@ static TP_NOINLINE bool fix_any(tp_Part *part, const tp_Column *column, size_t r
                         values.count);
   }
   if (column->is_required) return fail_missing(part, column, record);
-  memcpy(out, column->defaults, column->width * size_of(column->type));
+  memcpy(out, column->defaults, column->width * tp_value_size(column->type));
   return true;
 }
 
 TP_INLINE void decode_fixed(tp_Part *part, const tp_Column *column, const tp_Tile *tile,
                             tp_Type type, bool is_scalar) {
   const size_t width = is_scalar ? 1 : column->width, stride = part->plan->column_count;
-  const size_t row_bytes = width * size_of(type);
+  const size_t row_bytes = width * tp_value_size(type);
   const void *defaults = column->is_required ? NULL : column->defaults;
   uint8_t *out = (uint8_t *)part->outputs[column->output].data;
   out += (part->first + tile->begin) * row_bytes;
@@ -76,7 +72,7 @@ TP_INLINE void decode_fixed(tp_Part *part, const tp_Column *column, const tp_Til
 static TP_NOINLINE size_t stage_any(tp_Part *part, const tp_Column *column, size_t record,
                                     size_t row, tp_Slot slot) {
   tp_Buffer *buffer = &part->buffers[column->values];
-  size_t size = size_of(column->type);
+  size_t size = tp_value_size(column->type);
   for (;;) {
     tp_Target target = target_in(part, record, (uint8_t *)buffer->data + buffer->count * size,
                                  buffer->capacity - buffer->count);
@@ -96,8 +92,9 @@ TP_INLINE bool stage_row(tp_Part *part, const tp_Column *column, size_t record, 
   tp_Buffer *values = &part->buffers[column->values], *splits = &part->buffers[column->splits];
   size_t staged = values->count, row = splits->count - 1;
   if (slot.size) {
-    tp_Target target = target_in(part, record, (uint8_t *)values->data + staged * size_of(type),
-                                 values->capacity - staged);
+    tp_Target target =
+        target_in(part, record, (uint8_t *)values->data + staged * tp_value_size(type),
+                  values->capacity - staged);
     // Numbers come here only in long lists, or from a tile that is not all canonical.
     size_t count = type == TP_STRING ? tp_decode_strings(slot, &target) : TP_DECLINED;
     if (TP_UNLIKELY(count == TP_DECLINED)) {

@@ -2,6 +2,7 @@
 #ifndef TP_EXAMPLE_EXAMPLE_H
 #define TP_EXAMPLE_EXAMPLE_H
 
+#include "base/error.h"
 #include "wire/wire.h"
 
 enum {
@@ -22,6 +23,22 @@ enum {
 TP_INLINE uint32_t tp_list_tag(tp_Type type) {
   if (type == TP_STRING) return TP_TAG_BYTES_LIST;
   return type == TP_FLOAT32 ? TP_TAG_FLOAT_LIST : TP_TAG_INT64_LIST;
+}
+
+TP_INLINE bool tp_is_list_tag(uint32_t tag) {
+  return tag == TP_TAG_BYTES_LIST || tag == TP_TAG_FLOAT_LIST || tag == TP_TAG_INT64_LIST;
+}
+
+// tp_Type_size for the three types of features, in a form that the compiler can fold.
+TP_INLINE size_t tp_value_size(tp_Type type) {
+  return type == TP_STRING ? sizeof(tp_Span) : type == TP_INT64 ? sizeof(int64_t) : sizeof(float);
+}
+
+TP_INLINE bool tp_check_record_size(uint64_t size, int64_t index, tp_Error *error) {
+  return TP_LIKELY(size <= TP_MAX_RECORD_BYTES) ||
+         tp_fail(error, TP_BAD_RECORD, index, TP_NO_KEY,
+                 "%" PRIu64 " bytes are past the limit of %d for a record", size,
+                 TP_MAX_RECORD_BYTES);
 }
 
 // Whether the four bytes at `at` are: ENTRY length KEY length, with one byte for each length.

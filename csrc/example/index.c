@@ -2,39 +2,18 @@
 
 #define INTACT ((tp_Damage){NULL, NULL})
 
-tp_Damage tp_read_entry(tp_Span bytes, tp_Entry *entry) {
-  *entry = (tp_Entry){.key = {bytes.data, 0}, .value = {bytes.data, 0}};
-  bool has_value = false;
-  for (tp_Wire wire = tp_Wire_over(bytes); !tp_Wire_done(&wire);) {
-    tp_Field field;
-    tp_Fault fault = tp_Wire_field(&wire, &field);
-    if (fault) return (tp_Damage){fault, wire.at};
-    if (field.tag == TP_TAG_KEY) {
-      entry->key = field.bytes;
-    } else if (field.tag == TP_TAG_VALUE) {
-      entry->value =
-          has_value ? (tp_Slot){bytes.data, bytes.size | TP_SLOT_IN_PIECES} : field.bytes;
-      has_value = true;
-    }
-  }
-  return INTACT;
-}
-
 TP_INLINE void fill_slot(tp_Slot *slots, size_t number, tp_Slot value) {
   if (number != TP_UNKNOWN_KEY) slots[number - 1] = value;
 }
 
-// The general path for one field of a map. Without a fault, `at` is the next field.
-static TP_NOINLINE tp_Damage index_any_field(tp_Wire wire, const tp_MapIndex *index) {
-  tp_Field field;
-  tp_Fault fault = tp_Wire_field(&wire, &field);
-  if (!fault && field.tag == TP_TAG_ENTRY) {
-    tp_Entry entry;
-    tp_Damage damage = tp_read_entry(field.bytes, &entry);
-    if (damage.fault) return damage;
+// The general path for one entry of a map. Without a fault, `at` is the next field.
+static TP_NOINLINE tp_Damage index_any_entry(tp_Wire wire, const tp_MapIndex *index) {
+  tp_Walk walk = {.wire = wire};
+  tp_Entry entry;
+  if (tp_Walk_entry(&walk, &entry)) {
     fill_slot(index->slots, tp_KeyTable_find(index->keys, entry.key), entry.value);
   }
-  return (tp_Damage){fault, wire.at};
+  return walk.damage.fault ? walk.damage : (tp_Damage){NULL, walk.wire.at};
 }
 
 // The fast paths take entries in the canonical encoding:
@@ -110,7 +89,7 @@ static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, const tp_Ma
   size_t starts = readable < lookahead ? 0 : TP_MIN(bytes.size, readable - lookahead + 1);
   Map map = {bytes.data + starts, bytes.data + bytes.size, index->keys, index->slots};
   while (at < map.end && (at = kFastPaths[index->keys->words](at, &map)) < map.end) {
-    tp_Damage next = index_any_field((tp_Wire){at, map.end}, index);
+    tp_Damage next = index_any_entry((tp_Wire){at, map.end}, index);
     if (next.fault) return next;
     at = next.at;
   }
@@ -118,39 +97,15 @@ static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, const tp_Ma
 }
 
 tp_Damage tp_index_record(tp_Span record, const tp_MapIndex *features, const tp_MapIndex *lists) {
-  for (tp_Wire wire = tp_Wire_over(record); !tp_Wire_done(&wire);) {
-    tp_Field field;
-    tp_Fault fault = tp_Wire_field(&wire, &field);
-    if (fault) return (tp_Damage){fault, wire.at};
-    if (field.tag == TP_TAG_FEATURES || (field.tag == TP_TAG_FEATURE_LISTS && lists->keys)) {
-      const tp_MapIndex *index = field.tag == TP_TAG_FEATURES ? features : lists;
-      tp_Damage damage = index_map(field.bytes, wire.end, index);
-      if (damage.fault) return damage;
-    }
+  tp_Walk walk = tp_Walk_over(record);
+  bool has_features = false;
+  for (tp_Field map; tp_Walk_map(&walk, &map);) {
+    const tp_MapIndex *index = map.tag == TP_TAG_FEATURES ? features : lists;
+    has_features |= index == features;
+    if (!index->keys) continue;
+    tp_Damage damage = index_map(map.bytes, walk.wire.end, index);
+    if (damage.fault) return damage;
   }
-  return INTACT;
-}
-
-// Skips the whole fields that end at or before `at`.
-static void skip_to(tp_Wire *wire, const uint8_t *at) {
-  tp_Field field;
-  for (tp_Wire next = *wire; !tp_Wire_done(&next); *wire = next) {
-    if (tp_Wire_any_field(&next, &field) || next.at > at) return;
-  }
-}
-
-tp_Span tp_damaged_key(tp_Span record, const uint8_t *at) {
-  tp_Span map, entry;
-  tp_Field key;
-  tp_Wire wire = tp_Wire_over(record);
-  skip_to(&wire, at);
-  if (tp_Wire_done(&wire)) return TP_NO_KEY;
-  bool is_cut = wire.at == at;  // the map itself runs past the end, so blame the entry there
-  uint32_t tag = *wire.at == TP_TAG_FEATURE_LISTS ? TP_TAG_FEATURE_LISTS : TP_TAG_FEATURES;
-  if (!tp_Wire_clipped_field(&wire, tag, &map)) return TP_NO_KEY;
-  wire = tp_Wire_over(map);
-  skip_to(&wire, is_cut ? wire.end : at);
-  if (!tp_Wire_clipped_field(&wire, TP_TAG_ENTRY, &entry)) return TP_NO_KEY;
-  wire = tp_Wire_over(entry);
-  return !tp_Wire_any_field(&wire, &key) && key.tag == TP_TAG_KEY ? key.bytes : TP_NO_KEY;
+  bool is_odd = !has_features && walk.unknown && !walk.damage.fault;
+  return TP_UNLIKELY(is_odd) ? tp_check_without_features(record) : walk.damage;
 }

@@ -11,16 +11,10 @@
 #define ONES_32 ONES_8, ONES_8, ONES_8, ONES_8
 const uint8_t tp_key_masks[128 + 8 * TP_MAX_KEY_WORDS] = {ONES_32, ONES_32, ONES_32, ONES_32};
 
-// Up to eight bytes, and zeros above them.
-TP_INLINE uint64_t load_short(const uint8_t *at, size_t size) {
-  if (size >= 4) return tp_load32(at) | (uint64_t)tp_load32(at + size - 4) << 8 * (size - 4);
-  return size ? at[0] | at[size / 2] << size / 2 * 8 | at[size - 1] << 8 * (size - 1) : 0;
-}
-
 TP_INLINE uint64_t word_of(tp_Span key, size_t index) {
-  if (index == 0) return key.size | load_short(key.data, TP_MIN(key.size, 7)) << 8;
+  if (index == 0) return key.size | tp_load_short(key.data, TP_MIN(key.size, 7)) << 8;
   size_t start = 8 * index - 1;
-  return start < key.size ? load_short(key.data + start, TP_MIN(key.size - start, 8)) : 0;
+  return start < key.size ? tp_load_short(key.data + start, TP_MIN(key.size - start, 8)) : 0;
 }
 
 TP_INLINE uint64_t hash_of(const tp_KeyTable *table, tp_Span key) {

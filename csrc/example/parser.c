@@ -180,10 +180,7 @@ bool tp_Parser_begin(tp_Parser *parser, const tp_Batch *batch, tp_Error *error) 
   }
   for (size_t i = 0; i < batch->count; i++) {
     size_t size = batch->records[i].size;
-    if (TP_UNLIKELY(size > TP_MAX_RECORD_BYTES)) {
-      return tp_fail(error, TP_BAD_RECORD, (int64_t)i, TP_NO_KEY,
-                     "%zu bytes are past the limit of %d for a record", size, TP_MAX_RECORD_BYTES);
-    }
+    if (!tp_check_record_size(size, (int64_t)i, error)) return false;
     parser->input_bytes += size;
   }
   if (!split_into_parts(parser)) return tp_fail_no_memory(error);

@@ -96,9 +96,8 @@ static void index_tile(tp_Part *part, size_t begin, size_t end, const tp_Guess *
     tp_MapIndex lists = {list_keys, slots + plan->feature_keys.key_count, NULL};
     tp_Damage damage = tp_index_record(record, &features, &lists);
     if (TP_UNLIKELY(damage.fault)) {
-      tp_Part_fail(part, i, tp_damaged_key(record, damage.at),
-                   "the record is damaged at byte %td of %zu: %s", damage.at - record.data,
-                   record.size, damage.fault);
+      part->count = i;
+      tp_fail_damaged(&part->error, (int64_t)(part->first + i), record, damage);
       return;
     }
   }

@@ -4,24 +4,27 @@
 const tp_VarintShape tp_varint_shapes[9] = {SHAPE(1), SHAPE(2), SHAPE(3), SHAPE(4),
                                             SHAPE(5), SHAPE(6), SHAPE(7), SHAPE(8)};
 
-// Adds one list message's values to `*count`, storing those that have room.
-typedef tp_Fault ListReader(tp_Wire wire, const tp_Target *target, size_t room, size_t *count);
+// Adds one list message's values to the count, storing those that have room.
+typedef tp_Fault ListReader(tp_Wire wire, const tp_Target *target, size_t room, tp_Values *values);
 
-static tp_Fault read_strings(tp_Wire wire, const tp_Target *target, size_t room, size_t *count) {
+static tp_Fault read_strings(tp_Wire wire, const tp_Target *target, size_t room,
+                             tp_Values *values) {
   while (!tp_Wire_done(&wire)) {
     tp_Field field;
     tp_Fault fault = tp_Wire_field(&wire, &field);
     if (fault) return fault;
-    if (field.tag != TP_TAG_CHUNK) continue;
-    if (*count < room) ((tp_Span *)target->out)[*count] = field.bytes;
-    ++*count;
+    if (field.tag != TP_TAG_CHUNK) {
+      values->has_unknown = true;
+    } else if (values->count++ < room) {
+      ((tp_Span *)target->out)[values->count - 1] = field.bytes;
+    }
   }
   return NULL;
 }
 
-static tp_Fault read_floats(tp_Wire wire, const tp_Target *target, size_t room, size_t *total) {
+static tp_Fault read_floats(tp_Wire wire, const tp_Target *target, size_t room, tp_Values *values) {
   float *out = target->out;
-  size_t count = *total;
+  size_t count = values->count;
   while (!tp_Wire_done(&wire)) {
     if (*wire.at == TP_TAG_UNPACKED_FLOAT && wire.end - wire.at >= 5 && count < room) {
       memcpy(out + count++, wire.at + 1, 4);
@@ -31,13 +34,16 @@ static tp_Fault read_floats(tp_Wire wire, const tp_Target *target, size_t room, 
     tp_Field field;
     tp_Fault fault = tp_Wire_field(&wire, &field);
     if (fault) return fault;
-    if (field.tag != TP_TAG_CHUNK && field.tag != TP_TAG_UNPACKED_FLOAT) continue;
+    if (field.tag != TP_TAG_CHUNK && field.tag != TP_TAG_UNPACKED_FLOAT) {
+      values->has_unknown = true;
+      continue;
+    }
     if (field.bytes.size % 4) return "packed floats are not a multiple of four bytes";
     size_t more = field.bytes.size / 4;
     if (count < room) tp_copy(out + count, field.bytes.data, 4 * TP_MIN(more, room - count));
     count += more;
   }
-  *total = count;
+  values->count = count;
   return NULL;
 }
 
@@ -77,7 +83,8 @@ static size_t read_unpacked_int64s(tp_Wire *wire, const tp_Target *target, size_
   return count;
 }
 
-static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, size_t *count) {
+static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, tp_Values *values) {
+  size_t *count = &values->count;
   int64_t *out = target->out;
   if (*count < room && wire.end - wire.at > TP_MIN_UNPACKED_BYTES &&
       *wire.at == TP_TAG_UNPACKED_INT64) {
@@ -96,6 +103,8 @@ static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, 
     } else if (!fault && field.tag == TP_TAG_UNPACKED_INT64) {
       if (*count < room) out[*count] = (int64_t)field.value;
       ++*count;
+    } else {
+      values->has_unknown = true;
     }
     if (fault) return fault;
   }
@@ -111,12 +120,16 @@ tp_Values tp_decode_any(tp_Slot slot, tp_Type type, const tp_Target *target) {
        !values.fault && tp_SlotReader_more(&reader);) {
     tp_Field field;
     if ((values.fault = tp_Wire_field(&reader.piece, &field))) break;
-    if ((field.tag & 7) != TP_DELIMITED || field.tag > TP_TAG_INT64_LIST) continue;
+    if (!tp_is_list_tag(field.tag)) {
+      values.has_unknown = true;
+      continue;
+    }
     // The kinds are a oneof: the same kind again merges, and another replaces.
     size_t list = (field.tag >> 3) - 1;
-    if (values.kind != kLists[list].kind) values = (tp_Values){.kind = kLists[list].kind};
+    if (values.kind != kLists[list].kind) values.count = 0;
+    values.kind = kLists[list].kind;
     size_t room = values.kind == type ? target->room : 0;
-    values.fault = kLists[list].read(tp_Wire_over(field.bytes), target, room, &values.count);
+    values.fault = kLists[list].read(tp_Wire_over(field.bytes), target, room, &values);
   }
   return values;
 }

@@ -16,8 +16,9 @@ typedef struct {
 
 typedef struct {
   tp_Fault fault;
-  tp_Type kind;  // TP_NO_TYPE if the Feature has none
-  size_t count;  // of all its values, of which only those with room were stored
+  tp_Type kind;      // TP_NO_TYPE if the Feature has none
+  bool has_unknown;  // fields, which were skipped
+  size_t count;      // of all its values, of which only those with room were stored
 } tp_Values;
 
 // The general path. It stores values only of the kind `type`.

@@ -1,211 +1,161 @@
-// Records without a spec: decoding all that one holds, and counting what many hold.
+// Records without a spec, as Python objects: all that one holds, and what many hold.
 #include "python/glue.h"
 
-#include "example/index.h"
-#include "example/values.h"
+#include "base/strings.h"
+#include "example/decoder.h"
+#include "example/survey.h"
 
-typedef struct {
-  tp_Span bytes;
-  int64_t index;         // for errors
-  tp_Buffer entries[2];  // of tp_Entry: the features, then the feature lists
-} Record;
+// The records of a file share their keys, so the latest are kept, hashed and ready for a dict.
+#define KEPT_KEY_BITS 11
+#define MAX_KEPT_KEY_BYTES 200
 
-static bool fail(const Record *record, tp_Span key, tp_Fault fault) {
-  tp_Error error;
-  tp_fail(&error, TP_BAD_RECORD, record->index, key, "the record is damaged: %s", fault);
-  return tp_py_raise(&error);
-}
-
-static bool fail_at(const Record *record, tp_Damage damage) {
-  return fail(record, tp_damaged_key(record->bytes, damage.at), damage.fault);
-}
-
-static bool list_map(Record *record, tp_Span map, tp_Buffer *entries) {
-  tp_Field field;
-  for (tp_Wire wire = tp_Wire_over(map); !tp_Wire_done(&wire);) {
-    tp_Fault fault = tp_Wire_field(&wire, &field);
-    if (fault) return fail_at(record, (tp_Damage){fault, wire.at});
-    if (field.tag != TP_TAG_ENTRY) continue;
-    if (!tp_Buffer_reserve(entries, 1, sizeof(tp_Entry))) return PyErr_NoMemory();
-    tp_Damage damage = tp_read_entry(field.bytes, (tp_Entry *)entries->data + entries->count++);
-    if (damage.fault) return fail_at(record, damage);
-  }
-  return true;
-}
-
-static bool list_entries(Record *record) {
-  if (record->bytes.size > TP_MAX_RECORD_BYTES) return fail(record, TP_NO_KEY, "it is past 2 GiB");
-  tp_Field field;
-  record->entries[0].count = record->entries[1].count = 0;
-  for (tp_Wire wire = tp_Wire_over(record->bytes); !tp_Wire_done(&wire);) {
-    tp_Fault fault = tp_Wire_field(&wire, &field);
-    if (fault) return fail_at(record, (tp_Damage){fault, wire.at});
-    if (field.tag != TP_TAG_FEATURES && field.tag != TP_TAG_FEATURE_LISTS) continue;
-    if (!list_map(record, field.bytes, &record->entries[field.tag != TP_TAG_FEATURES]))
-      return false;
-  }
-  return true;
-}
-
-static void release_entries(Record *record) {
-  tp_Buffer_release(&record->entries[0]);
-  tp_Buffer_release(&record->entries[1]);
-}
-
-// Calls `visit` on a feature's one Feature, or on each step of a feature list.
-typedef bool Visitor(const Record *record, tp_Slot feature, tp_Values values, void *context);
-
-static bool visit_feature(const Record *record, tp_Span key, tp_Slot feature, Visitor *visit,
-                          void *context) {
-  tp_Values values = tp_decode_any(feature, TP_NO_TYPE, &(tp_Target){0});
-  return values.fault ? fail(record, key, values.fault) : visit(record, feature, values, context);
-}
-
-static bool visit_entry(const Record *record, const tp_Entry *entry, bool is_list, Visitor *visit,
-                        void *context) {
-  if (!is_list) return visit_feature(record, entry->key, entry->value, visit, context);
-  for (tp_SlotReader reader = tp_SlotReader_over(entry->value); tp_SlotReader_more(&reader);) {
-    tp_Field step;
-    tp_Fault fault = tp_Wire_field(&reader.piece, &step);
-    if (fault) return fail(record, entry->key, fault);
-    if (step.tag == TP_TAG_STEP && !visit_feature(record, entry->key, step.bytes, visit, context)) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// As protobuf does, this refuses a key that is not UTF-8, which catches most other messages.
-static PyObject *new_key(const Record *record, tp_Span key) {
+// As protobuf does, this refuses a key that is not UTF-8.
+static PyObject *decode_key(tp_Span key, int64_t record) {
   PyObject *text = PyUnicode_DecodeUTF8((const char *)key.data, (Py_ssize_t)key.size, NULL);
   if (text || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
   PyErr_Clear();
-  fail(record, TP_NO_KEY, "a key is not UTF-8, so this may be no Example");
-  return NULL;
+  tp_Error error;
+  tp_fail(&error, TP_BAD_RECORD, record, TP_NO_KEY,
+          "the record is probably not a tf.Example: a key is not UTF-8");
+  return tp_py_raise(&error);
 }
 
-// ---- Decoding ----------------------------------------------------------------------------------
-
-static PyObject *new_values(const Record *record, tp_Slot feature, tp_Values values) {
-  if (values.kind == TP_NO_TYPE) return Py_NewRef(Py_None);
-  tp_Buffer buffer = {0};
-  if (!tp_Buffer_reserve(&buffer, values.count, tp_Type_size(values.kind))) return PyErr_NoMemory();
-  tp_Target target = {tp_varints(), record->bytes.data + record->bytes.size, buffer.data,
-                      buffer.capacity};
-  tp_decode_any(feature, values.kind, &target);
-  PyObject *array = tp_py_copy_tensor(&(tp_Output){.type = values.kind,
-                                                   .rank = 1,
-                                                   .dims = &(int64_t){(int64_t)values.count},
-                                                   .count = values.count,
-                                                   .data = buffer.data});
-  tp_Buffer_release(&buffer);
-  return array;
+static PyObject *new_key(tp_Span key, int64_t record) {
+  static struct {
+    PyObject *text;
+    tp_Span bytes;  // in `text`
+  } kept[1 << KEPT_KEY_BITS];
+  size_t at = (size_t)(tp_quick_hash(key) >> (64 - KEPT_KEY_BITS));
+  if (kept[at].text && tp_Span_equals(kept[at].bytes, key)) return Py_NewRef(kept[at].text);
+  PyObject *text = decode_key(key, record);
+  if (!text || key.size > MAX_KEPT_KEY_BYTES) return text;
+  const char *bytes = PyUnicode_AsUTF8AndSize(text, NULL);
+  if (bytes) {
+    Py_XDECREF(kept[at].text);
+    kept[at].text = Py_NewRef(text);
+    kept[at].bytes = (tp_Span){(const uint8_t *)bytes, key.size};
+  } else {
+    Py_CLEAR(text);
+  }
+  return text;
 }
 
-static bool append_values(const Record *record, tp_Slot feature, tp_Values values, void *list) {
-  PyObject *array = new_values(record, feature, values);
-  bool ok = array && PyList_Append(list, array) == 0;
-  Py_XDECREF(array);
-  return ok;
+static bool decode(tp_Span record, int64_t index, unsigned flags, tp_Contents *contents) {
+  tp_Error error;
+  return tp_decode_record(record, index, flags, contents, &error) || tp_py_raise(&error);
 }
 
-static PyObject *decode_map(const Record *record, bool is_list) {
+static PyObject *new_list(const tp_Contents *contents, const tp_Item *item, size_t step) {
+  const tp_List *list = tp_Contents_list(contents, item, step);
+  if (list->type == TP_NO_TYPE) return Py_NewRef(Py_None);
+  return tp_py_copy_tensor(&(tp_Output){.type = list->type,
+                                        .rank = 1,
+                                        .dims = &(int64_t){(int64_t)list->count},
+                                        .count = list->count,
+                                        .data = tp_Contents_values(contents, list)});
+}
+
+static PyObject *new_steps(const tp_Contents *contents, const tp_Item *item) {
+  PyObject *steps = PyList_New((Py_ssize_t)item->list_count);
+  for (size_t i = 0; steps && i < item->list_count; i++) {
+    PyObject *step = new_list(contents, item, i);
+    if (!step || PyList_SetItem(steps, (Py_ssize_t)i, step) != 0) Py_CLEAR(steps);
+  }
+  return steps;
+}
+
+static PyObject *new_map(const tp_Contents *contents, bool has_steps) {
   PyObject *map = PyDict_New();
-  for (size_t i = 0; map && i < record->entries[is_list].count; i++) {
-    const tp_Entry *entry = (const tp_Entry *)record->entries[is_list].data + i;
-    PyObject *key = new_key(record, entry->key), *steps = key ? PyList_New(0) : NULL;
-    if (!steps || !visit_entry(record, entry, is_list, append_values, steps) ||
-        PyDict_SetItem(map, key, is_list ? steps : PyList_GetItem(steps, 0)) != 0) {
-      Py_CLEAR(map);
-    }
+  for (size_t i = 0; map && i < contents->items.count; i++) {
+    const tp_Item *item = tp_Contents_item(contents, i);
+    if (item->has_steps != has_steps) continue;
+    PyObject *key = new_key(item->key, 0), *value = NULL;
+    if (key) value = has_steps ? new_steps(contents, item) : new_list(contents, item, 0);
+    if (!value || PyDict_SetItem(map, key, value) != 0) Py_CLEAR(map);
     Py_XDECREF(key);
-    Py_XDECREF(steps);
+    Py_XDECREF(value);
   }
   return map;
 }
 
+static unsigned strictness(PyObject *is_strict) {
+  return is_strict == Py_True ? TP_DECODE_STRICTLY : 0;
+}
+
 static PyObject *decode_first(const tp_Records *records, PyObject *const *arguments) {
-  (void)arguments;
-  Record record = {.bytes = records->spans[0]};
-  PyObject *features = list_entries(&record) ? decode_map(&record, false) : NULL;
-  PyObject *result = features ? Py_BuildValue("NN", features, decode_map(&record, true)) : NULL;
-  release_entries(&record);
+  if (records->count != 1) return PyErr_Format(PyExc_ValueError, "expected one record");
+  tp_Contents contents = {0};
+  bool ok = decode(records->spans[0], 0, strictness(arguments[1]), &contents);
+  PyObject *result = ok ? new_map(&contents, false) : NULL;
+  if (result && arguments[2] == Py_True) {
+    result = Py_BuildValue("NN", result, new_map(&contents, true));
+  }
+  tp_Contents_release(&contents);
   return result;
 }
 
-// (a tuple of one record) -> ({key: array or None}, {key: [array or None for each step]})
+// (a list of one record, strict, with lists) -> {key: array or None}, and if asked for, paired with
+// {key: [array or None for each step]}
 PyObject *tp_py_decode_record(PyObject *const *arguments) {
   return tp_py_with_records(arguments[0], decode_first, arguments);
 }
 
-// ---- Surveying ---------------------------------------------------------------------------------
-
-// One key's counts, kept in a bytearray; tflite_parse/_native/examples.py reads them in this order.
-typedef struct {
-  int64_t last_record;           // plus one, to pass over entries that a later one replaces
-  int64_t records;               // that have the key
-  int64_t kindless;              // Features, which for a list are steps
-  int64_t kinds[3];              // Features of float32, int64 and string
-  int64_t first_with[3];         // the first record with each kind
-  int64_t fewest, most, values;  // of the Features that have a kind
-} Counts;
-
-static bool count_values(const Record *record, tp_Slot feature, tp_Values values, void *context) {
-  (void)feature;
-  Counts *counts = context;
-  if (values.kind == TP_NO_TYPE) {
-    counts->kindless++;
-    return true;
-  }
-  int64_t length = (int64_t)values.count;
-  bool is_first = counts->kinds[0] + counts->kinds[1] + counts->kinds[2] == 0;
-  int kind = values.kind == TP_FLOAT32 ? 0 : values.kind == TP_INT64 ? 1 : 2;
-  if (counts->kinds[kind]++ == 0) counts->first_with[kind] = record->index;
-  counts->fewest = is_first ? length : TP_MIN(counts->fewest, length);
-  counts->most = TP_MAX(counts->most, length);
-  counts->values += length;
-  return true;
-}
-
-static char *find_counts(const Record *record, PyObject *map, tp_Span key_bytes) {
-  PyObject *key = new_key(record, key_bytes),
-           *counts = key ? PyDict_GetItemWithError(map, key) : NULL;
+// Each key's counts are kept in a bytearray.
+static tp_KeyCounts *find_counts(PyObject *map, tp_Span key_bytes, int64_t record) {
+  PyObject *key = new_key(key_bytes, record);
+  PyObject *counts = key ? PyDict_GetItemWithError(map, key) : NULL;
   if (!counts && !PyErr_Occurred()) {
-    counts = PyByteArray_FromStringAndSize((const char *)&(Counts){0}, sizeof(Counts));
+    counts = PyByteArray_FromStringAndSize((const char *)&(tp_KeyCounts){0}, sizeof(tp_KeyCounts));
     bool is_stored = counts && PyDict_SetItem(map, key, counts) == 0;
     Py_XDECREF(counts);
     if (!is_stored) counts = NULL;
   }
   Py_XDECREF(key);
-  return counts ? PyByteArray_AsString(counts) : NULL;
-}
-
-static bool survey_map(const Record *record, bool is_list, PyObject *map) {
-  for (size_t i = record->entries[is_list].count; i-- > 0;) {
-    const tp_Entry *entry = (const tp_Entry *)record->entries[is_list].data + i;
-    Counts *counts = (void *)find_counts(record, map, entry->key);
-    if (!counts) return false;
-    if (counts->last_record == record->index + 1) continue;
-    counts->last_record = record->index + 1;
-    counts->records++;
-    if (!visit_entry(record, entry, is_list, count_values, counts)) return false;
-  }
-  return true;
+  return counts ? (void *)PyByteArray_AsString(counts) : NULL;
 }
 
 static PyObject *survey(const tp_Records *records, PyObject *const *arguments) {
-  Record record = {.index = PyLong_AsLongLong(arguments[1])};
+  unsigned flags = strictness(arguments[1]) | TP_DECODE_COUNTS_ONLY;
+  int64_t record = PyLong_AsLongLong(arguments[2]);
+  tp_Contents contents = {0};
   bool ok = true;
-  for (size_t i = 0; ok && i < records->count; i++, record.index++) {
-    record.bytes = records->spans[i];
-    ok = list_entries(&record) && survey_map(&record, false, arguments[2]) &&
-         survey_map(&record, true, arguments[3]);
+  for (size_t i = 0; ok && i < records->count; i++, record++) {
+    ok = decode(records->spans[i], record, flags, &contents);
+    for (size_t at = contents.items.count; ok && at-- > 0;) {
+      const tp_Item *item = tp_Contents_item(&contents, at);
+      tp_KeyCounts *counts = find_counts(arguments[3 + item->has_steps], item->key, record);
+      if ((ok = counts)) tp_KeyCounts_add(counts, &contents, item, record);
+    }
   }
-  release_entries(&record);
+  tp_Contents_release(&contents);
   return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-// (records, the number of records before them, counts of features, counts of lists) -> None
+// (records, strict, the number of records before them, counts of features, counts of lists) -> None
 PyObject *tp_py_survey_records(PyObject *const *arguments) {
   return tp_py_with_records(arguments[0], survey, arguments);
+}
+
+static PyObject *find_present(const tp_Records *records, PyObject *const *arguments) {
+  tp_Buffer storage = {0};
+  tp_Records keys;
+  PyObject *found = NULL;
+  if (tp_Records_acquire(&keys, arguments[1], &storage)) {
+    found = tp_py_new_array(TP_BOOL, (int64_t[]){(int64_t)keys.count, (int64_t)records->count}, 2);
+    tp_Batch batch = {.records = records->spans, .count = records->count};
+    tp_Error error;
+    if (found && !tp_find_present(&batch, keys.spans, keys.count, arguments[2] == Py_True,
+                                  PyArray_DATA((PyArrayObject *)found), &error)) {
+      Py_DECREF(found);
+      found = tp_py_raise(&error);
+    }
+    tp_Records_release(&keys);
+  }
+  tp_Buffer_release(&storage);
+  return found;
+}
+
+// (records, a list of distinct keys as bytes, in lists) -> a bool array of keys by records
+PyObject *tp_py_find_present(PyObject *const *arguments) {
+  return tp_py_with_records(arguments[0], find_present, arguments);
 }
