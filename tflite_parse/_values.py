@@ -14,6 +14,8 @@ def encode_text(text: Any) -> bytes:
     """UTF-8, in which the bytes that `decode_text` could not read come back as they were."""
     if isinstance(text, str):
         return text.encode("utf-8", "surrogateescape")
+    if isinstance(text, memoryview) and text.format not in ("B", "b", "c"):
+        raise TypeError(f"expected a string, found a memoryview of {text.format!r}")
     if isinstance(text, bytes | bytearray | memoryview):
         return bytes(text)
     raise TypeError(f"expected a string, found {type(text).__name__}")
@@ -23,9 +25,30 @@ def decode_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def _as_strings(value: Any) -> Array:
+def _has_nulls(value: Any) -> bool:
+    """Whether a column marks some values as missing, which NumPy would fill in or turn to NaN."""
+    if isinstance(value, np.ndarray):  # naming np.ma would import it
+        return bool(np.any(getattr(value, "mask", False)))
+    if hasattr(value, "null_count"):  # Arrow, Polars
+        return bool(value.null_count() if callable(value.null_count) else value.null_count)
+    is_nullable = hasattr(getattr(value, "dtype", None), "na_value")  # pandas
+    return is_nullable and bool(value.isna().any())
+
+
+def unwrap(value: Any) -> Any:
+    """Replaces the tensors and buffers in a value, or in nested lists, with what they hold."""
+    if isinstance(value, list | tuple):
+        is_plain = set(map(type, value)) <= {int, float, str, bytes}
+        return value if is_plain else list(map(unwrap, value))
     if isinstance(value, bytearray | memoryview):  # NumPy would read these as numbers
-        value = bytes(value)
+        return encode_text(value)
+    if _has_nulls(value):
+        raise ValueError("some values are masked or null, and a feature has no way to say so")
+    # NumPy would drop a scalar string's trailing NULs.
+    return value.numpy() if hasattr(value, "numpy") else value
+
+
+def _as_strings(value: Any) -> Array:
     objects = np.asarray(value, dtype=object)
     strings = np.empty(objects.size, dtype=object)
     strings[:] = [item if type(item) is bytes else encode_text(item) for item in objects.flat]
@@ -45,6 +68,7 @@ def _as_int64s(value: Any, numbers: Array) -> Array:
 
 def as_values(value: Any, dtype: str) -> Array:
     """An array of "int64", "float32" or "string", in the shape of `value`."""
+    value = unwrap(value)
     if dtype == "string":
         return _as_strings(value)
     numbers = np.asarray(value)

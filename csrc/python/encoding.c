@@ -1,147 +1,135 @@
-// Writing Features and the fields around them, in the canonical encoding.
+// From mappings of Python values to one record.
 #include "python/glue.h"
 
 #include <float.h>
 #include <math.h>
+#include <numpy/arrayscalars.h>
 
+#include "example/encoder.h"
 #include "example/example.h"
 
-#define MAX_HEADER_BYTES (1 + TP_MAX_VARINT_BYTES)
-
-static uint8_t *put_varint(uint8_t *out, uint64_t value) {
-  for (; value > 0x7f; value >>= 7) *out++ = (uint8_t)(value | 0x80);
-  *out++ = (uint8_t)value;
-  return out;
-}
-
-static size_t put_header(uint8_t *out, uint32_t tag, size_t size) {
-  *out = (uint8_t)tag;
-  return (size_t)(put_varint(out + 1, size) - out);
-}
-
-static PyObject *join(tp_Span head, tp_Span payload) {
-  PyObject *bytes = tp_py_bytes((tp_Span){NULL, head.size + payload.size});
-  if (!bytes) return NULL;
-  char *out = PyBytes_AsString(bytes);
-  tp_copy(out, head.data, head.size);
-  tp_copy(out + head.size, payload.data, payload.size);
-  return bytes;
-}
-
-// (a field's number, bytes) -> the delimited field
-PyObject *tp_py_encode_field(PyObject *const *arguments) {
-  uint32_t tag = TP_TAG((uint32_t)PyLong_AsLong(arguments[0]), TP_DELIMITED);
-  const char *data = PyBytes_AsString(arguments[1]);
-  if (!data) return NULL;
-  tp_Span payload = {(const uint8_t *)data, (size_t)Py_SIZE(arguments[1])};
-  uint8_t head[MAX_HEADER_BYTES];
-  return join((tp_Span){head, put_header(head, tag, payload.size)}, payload);
-}
-
-// The values of one list. Appending returns false to decline, or with an exception set.
+// The functions that take one return false with an exception set, or with none to decline a value.
 typedef struct {
-  tp_Type type;
-  tp_Buffer bytes;
-} List;
-
-static uint8_t *room_in(List *list, size_t size) {
-  if (tp_Buffer_reserve(&list->bytes, size, 1))
-    return (uint8_t *)list->bytes.data + list->bytes.count;
-  PyErr_NoMemory();
-  return NULL;
-}
-
-static bool append_floats(List *list, const float *floats, size_t count) {
-  uint8_t *out = room_in(list, count * sizeof *floats);
-  if (!out) return false;
-  tp_copy(out, floats, count * sizeof *floats);
-  list->bytes.count += count * sizeof *floats;
-  return true;
-}
-
-static bool append_int64s(List *list, const int64_t *integers, size_t count) {
-  uint8_t *out = room_in(list, count * TP_MAX_VARINT_BYTES);
-  if (!out) return false;
-  for (size_t i = 0; i < count; i++) out = put_varint(out, (uint64_t)integers[i]);
-  list->bytes.count = (size_t)(out - (uint8_t *)list->bytes.data);
-  return true;
-}
-
-static bool append_string(List *list, PyObject *item) {
-  bool is_bytes = PyBytes_CheckExact(item);
-  Py_ssize_t size = is_bytes ? Py_SIZE(item) : 0;
-  const char *data = is_bytes ? PyBytes_AsString(item) : PyUnicode_AsUTF8AndSize(item, &size);
-  if (!data) PyErr_Clear();  // it has surrogates
-  uint8_t *out = data ? room_in(list, MAX_HEADER_BYTES + (size_t)size) : NULL;
-  if (!out) return false;
-  size_t header = put_header(out, TP_TAG_CHUNK, (size_t)size);
-  tp_copy(out + header, data, (size_t)size);
-  list->bytes.count += header + (size_t)size;
-  return true;
-}
+  tp_Contents contents;
+  PyObject *owners;    // a list of all that the contents point into
+  PyObject *as_array;  // (key, a value that was declined) -> one that will not be
+} Gatherer;
 
 static tp_Type type_of(PyObject *item) {
-  if (PyLong_CheckExact(item) || PyBool_Check(item)) return TP_INT64;
+  if (PyLong_CheckExact(item)) return TP_INT64;
   if (PyFloat_CheckExact(item)) return TP_FLOAT32;
-  return PyBytes_CheckExact(item) || PyUnicode_CheckExact(item) ? TP_STRING : TP_NO_TYPE;
+  if (PyBytes_CheckExact(item) || PyUnicode_CheckExact(item)) return TP_STRING;
+  const PyTypeObject *type = Py_TYPE(item);
+  if (type == &PyFloatArrType_Type || type == &PyDoubleArrType_Type) return TP_FLOAT32;
+  bool is_integer =
+      type == &PyBool_Type || type == &PyInt64ArrType_Type || type == &PyInt32ArrType_Type;
+  return is_integer ? TP_INT64 : TP_NO_TYPE;
 }
 
-static bool append_item(List *list, PyObject *item) {
-  tp_Type type = item ? type_of(item) : TP_NO_TYPE;
-  if (!type || (list->type && list->type != type)) return false;
-  list->type = type;
-  if (type == TP_STRING) return append_string(list, item);
-  if (type == TP_FLOAT32) {
-    double real = PyFloat_AsDouble(item);
-    return !(isfinite(real) && fabs(real) > FLT_MAX) &&
-           append_floats(list, &(float){(float)real}, 1);
+static bool read_item(Gatherer *gatherer, PyObject *item, tp_Type type, void *out) {
+  if (!item || type_of(item) != type) return false;
+  if (type == TP_STRING) return tp_py_read_string(item, gatherer->owners, out);
+  if (type == TP_INT64) {
+    int overflows;
+    *(int64_t *)out = PyLong_AsLongLongAndOverflow(item, &overflows);
+    return !overflows;
   }
-  int overflows;
-  int64_t integer = PyLong_AsLongLongAndOverflow(item, &overflows);
-  return !overflows && append_int64s(list, &integer, 1);
+  // A NaN may be a gap in a column of ints, which `as_array` looks into.
+  double real = PyFloat_AsDouble(item);
+  if (!(fabs(real) <= FLT_MAX)) return false;
+  *(float *)out = (float)real;
+  return true;
 }
 
-static bool append_array(List *list, PyArrayObject *array) {
-  if (!PyArray_ISCARRAY_RO(array)) return false;
+static void *room_for(Gatherer *gatherer, tp_Type type, size_t count) {
+  void *room = tp_Contents_room(&gatherer->contents, count, tp_value_size(type));
+  return room ? room : PyErr_NoMemory();
+}
+
+static bool add_list(Gatherer *gatherer, tp_Type type, size_t count) {
+  return tp_Contents_add_list(&gatherer->contents, type, count, count * tp_value_size(type)) ||
+         PyErr_NoMemory();
+}
+
+// Takes the items from `items`, or if that is NULL from `list`.
+static bool add_items(Gatherer *gatherer, PyObject *const *items, PyObject *list, size_t count) {
+  if (count == 0) return add_list(gatherer, items ? TP_STRING : TP_NO_TYPE, 0);
+  PyObject *first = items ? items[0] : PyList_GetItem(list, 0);
+  tp_Type type = first ? type_of(first) : TP_NO_TYPE;
+  uint8_t *out = type ? room_for(gatherer, type, count) : NULL;
+  for (size_t i = 0; out && i < count; i++, out += tp_value_size(type)) {
+    PyObject *item = items ? items[i] : PyList_GetItem(list, (Py_ssize_t)i);
+    if (!read_item(gatherer, item, type, out)) return false;
+  }
+  return out && add_list(gatherer, type, count);
+}
+
+static bool add_array(Gatherer *gatherer, PyArrayObject *array) {
+  tp_Type type = tp_py_plain_type((PyObject *)array);
   size_t count = (size_t)PyArray_SIZE(array);
-  int type = PyArray_TYPE(array);
-  list->type = type == NPY_FLOAT32 ? TP_FLOAT32 : type == NPY_OBJECT ? TP_STRING : TP_INT64;
-  if (type == NPY_OBJECT) {
-    PyObject *const *items = PyArray_DATA(array);
-    for (size_t i = 0; i < count; i++) {
-      if (!append_item(list, items[i])) return false;
-    }
-    return true;
+  if (type == TP_STRING) return add_items(gatherer, PyArray_DATA(array), NULL, count);
+  void *out = type == TP_INT64 || type == TP_FLOAT32 ? room_for(gatherer, type, count) : NULL;
+  if (out) tp_copy(out, PyArray_DATA(array), count * tp_value_size(type));
+  return out && add_list(gatherer, type, count);
+}
+
+static bool add_plain_value(Gatherer *gatherer, PyObject *value) {
+  if (value == Py_None) return add_list(gatherer, TP_NO_TYPE, 0);
+  if (PyArray_CheckExact(value)) return add_array(gatherer, (PyArrayObject *)value);
+  if (PyList_CheckExact(value)) return add_items(gatherer, NULL, value, (size_t)Py_SIZE(value));
+  return add_items(gatherer, &value, NULL, 1);
+}
+
+static bool add_value(Gatherer *gatherer, PyObject *key, PyObject *value) {
+  if (add_plain_value(gatherer, value)) return true;
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_UnicodeError)) return false;
+  PyErr_Clear();  // `as_array` raises that again, with the key
+  PyObject *array = PyObject_CallFunctionObjArgs(gatherer->as_array, key, value, NULL);
+  bool ok = array && add_plain_value(gatherer, array);
+  Py_XDECREF(array);
+  return ok;
+}
+
+static bool add_entry(Gatherer *gatherer, PyObject *key, PyObject *value, bool has_steps) {
+  tp_Span name;
+  if (!tp_py_read_string(key, gatherer->owners, &name)) return false;
+  if (!tp_Contents_add_item(&gatherer->contents, name, has_steps)) return PyErr_NoMemory();
+  if (!has_steps) return add_value(gatherer, key, value);
+  Py_ssize_t count = PyTuple_Size(value);
+  for (Py_ssize_t i = 0; i < count; i++) {
+    if (!add_value(gatherer, key, PyTuple_GetItem(value, i))) return false;
   }
-  if (type == NPY_FLOAT32) return append_floats(list, PyArray_DATA(array), count);
-  return PyTypeNum_ISSIGNED(type) && PyArray_EquivTypenums(type, NPY_INT64) &&
-         append_int64s(list, PyArray_DATA(array), count);
+  return count >= 0;
 }
 
-static bool append_value(List *list, PyObject *value) {
-  if (PyArray_CheckExact(value)) return append_array(list, (PyArrayObject *)value);
-  if (!PyList_CheckExact(value)) return append_item(list, value);
-  for (Py_ssize_t i = 0; i < Py_SIZE(value); i++) {
-    if (!append_item(list, PyList_GetItem(value, i))) return false;
+static bool add_map(Gatherer *gatherer, PyObject *map, bool has_steps) {
+  PyObject *key, *value;
+  for (Py_ssize_t at = 0; PyDict_Next(map, &at, &key, &value);) {
+    Py_INCREF(value);  // `as_array` may run code that drops it
+    bool ok = add_entry(gatherer, key, value, has_steps);
+    Py_DECREF(value);
+    if (!ok) return false;
   }
-  return list->type;
+  return true;
 }
 
-static PyObject *new_feature(const List *list) {
-  uint8_t chunk[MAX_HEADER_BYTES], head[2 * MAX_HEADER_BYTES];
-  size_t size = list->bytes.count;
-  size_t inner = list->type != TP_STRING && size ? put_header(chunk, TP_TAG_CHUNK, size) : 0;
-  size_t outer = put_header(head, tp_list_tag(list->type), inner + size);
-  tp_copy(head + outer, chunk, inner);
-  return join((tp_Span){head, outer + inner}, (tp_Span){list->bytes.data, size});
+static PyObject *new_record(const tp_Contents *contents, tp_Message message) {
+  tp_Writer writer = {0};
+  tp_Error error;
+  bool ok = tp_encode_contents(contents, message, &writer, &error);
+  PyObject *record = ok ? tp_py_bytes(tp_Writer_written(&writer)) : tp_py_raise(&error);
+  tp_Writer_release(&writer);
+  return record;
 }
 
-// (a value) -> a Feature; or None, unless it is a plain value that fits its type, a list of such
-// values of one type, or a contiguous array of int64, float32 or strings
-PyObject *tp_py_encode_feature(PyObject *const *arguments) {
-  List list = {0};
-  bool ok = append_value(&list, arguments[0]);
-  PyObject *feature = ok ? new_feature(&list) : PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-  tp_Buffer_release(&list.bytes);
-  return feature;
+// (a dict of values, a dict of tuples of them or None, as_array) -> a record
+PyObject *tp_py_encode_record(PyObject *const *arguments) {
+  Gatherer gatherer = {.owners = PyList_New(0), .as_array = arguments[2]};
+  tp_Message message = arguments[1] == Py_None ? TP_EXAMPLE : TP_SEQUENCE_EXAMPLE;
+  bool ok = gatherer.owners && add_map(&gatherer, arguments[0], false) &&
+            (message == TP_EXAMPLE || add_map(&gatherer, arguments[1], true));
+  PyObject *record = ok ? new_record(&gatherer.contents, message) : NULL;
+  tp_Contents_release(&gatherer.contents);
+  Py_XDECREF(gatherer.owners);
+  return record;
 }

@@ -37,6 +37,14 @@ PyObject *tp_py_copy_tensor(const tp_Output *tensor);
 // Strings as a tuple of their shape, an int64 array of offsets and a uint8 array of bytes.
 PyObject *tp_py_pack_strings(const tp_Output *strings);
 
+// ---- inputs.c ----
+
+// The type of a C-contiguous, aligned, native array that the core can read as it is: float32,
+// int32, int64, uint8, bool, or TP_STRING for objects. TP_NO_TYPE for anything else.
+tp_Type tp_py_plain_type(PyObject *array);
+// Views bytes, or text as UTF-8, and adds the object that owns them to the list `owners`.
+bool tp_py_read_string(PyObject *item, PyObject *owners, tp_Span *string);
+
 // ---- records.c ----
 
 // The bytes of some records, which stay put until they are released, with or without the GIL.

@@ -1,5 +1,9 @@
-// Any features on any records. Every CPU variant must give the same outputs, or the same error.
+// Any features on any records. Every CPU variant must give the same outputs, or the same error, and
+// whatever decodes must come back the same from the encoder.
 #include "base/cpu.h"
+#include "example/decoder.h"
+#include "example/encoder.h"
+#include "example/survey.h"
 #include "input.h"
 
 #define MOST_FEATURES 6
@@ -38,14 +42,17 @@ static tp_Feature take_feature(Input *input) {
   return feature;
 }
 
+static void require_same_values(tp_Type type, const void *a, const void *b, size_t count) {
+  if (type != TP_STRING) REQUIRE(count == 0 || memcmp(a, b, count * tp_Type_size(type)) == 0);
+  for (size_t i = 0; type == TP_STRING && i < count; i++) {
+    REQUIRE(tp_Span_equals(((const tp_Span *)a)[i], ((const tp_Span *)b)[i]));
+  }
+}
+
 static void require_same(const tp_Output *a, const tp_Output *b) {
   REQUIRE(a->rank == b->rank && memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0);
   REQUIRE(a->count == tp_element_count(a->dims, a->rank));
-  if (a->type != TP_STRING)
-    REQUIRE(memcmp(a->data, b->data, a->count * tp_Type_size(a->type)) == 0);
-  for (size_t i = 0; a->type == TP_STRING && i < a->count; i++) {
-    REQUIRE(tp_Span_equals(((tp_Span *)a->data)[i], ((tp_Span *)b->data)[i]));
-  }
+  require_same_values(a->type, a->data, b->data, a->count);
 }
 
 static void compare_variants(const tp_Plan *plan, const tp_Batch *batch) {
@@ -69,6 +76,52 @@ static void compare_variants(const tp_Plan *plan, const tp_Batch *batch) {
   tp_Parser_free(parser);
 }
 
+// The encoder keeps the order of items, but puts the features before the feature lists.
+static void require_same_contents(const tp_Contents *before, const tp_Contents *after) {
+  REQUIRE(before->items.count == after->items.count);
+  const tp_Item *b = after->items.data;
+  for (size_t i = 0; i < 2 * before->items.count; i++) {
+    const tp_Item *a = tp_Contents_item(before, i % before->items.count);
+    if (a->has_steps != (i >= before->items.count)) continue;
+    REQUIRE(tp_Span_equals(a->key, b->key) && a->list_count == b->list_count);
+    for (size_t step = 0; step < a->list_count; step++) {
+      const tp_List *x = tp_Contents_list(before, a, step), *y = tp_Contents_list(after, b, step);
+      REQUIRE(x->type == y->type && x->count == y->count);
+      require_same_values(x->type, tp_Contents_values(before, x), tp_Contents_values(after, y),
+                          x->count);
+    }
+    b++;
+  }
+}
+
+// The survey and the index must agree on whether the last item's key is there.
+static void compare_survey(tp_Span record, const tp_Contents *contents) {
+  const tp_Item *last = tp_Contents_item(contents, contents->items.count - 1);
+  tp_KeyCounts counts = {0};
+  tp_KeyCounts_add(&counts, contents, last, 0);
+  bool is_present;
+  tp_Batch batch = {.records = &record, .count = 1};
+  REQUIRE(tp_find_present(&batch, &last->key, 1, last->has_steps, &is_present, &(tp_Error){0}));
+  REQUIRE(is_present == (last->has_steps || !counts.kindless));
+}
+
+static void round_trip(tp_Span record) {
+  tp_Contents before = {0}, after = {0};
+  tp_Writer writer = {0};
+  tp_Error error;
+  bool ok = tp_decode_record(record, 0, TP_DECODE_COUNTS_ONLY, &before, &error);
+  if (ok && before.items.count) compare_survey(record, &before);
+  REQUIRE(tp_decode_record(record, 0, 0, &before, &error) == ok);
+  if (ok) {
+    REQUIRE(tp_encode_contents(&before, TP_SEQUENCE_EXAMPLE, &writer, &error));
+    REQUIRE(tp_decode_record(tp_Writer_written(&writer), 0, TP_DECODE_STRICTLY, &after, &error));
+    require_same_contents(&before, &after);
+  }
+  tp_Writer_release(&writer);
+  tp_Contents_release(&before);
+  tp_Contents_release(&after);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Input input = {.rest = {data, size}};
   uint8_t flags = take_byte(&input);
@@ -78,6 +131,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   tp_Span records[LONG_BATCH];
   tp_Batch batch = {.records = records, .single = flags & 2};
   while (input.rest.size && batch.count < MOST_RECORDS) records[batch.count++] = take_span(&input);
+  for (size_t i = 0; i < batch.count; i++) round_trip(records[i]);
   if (flags & 4 && batch.count) {  // the first record fills the start
     size_t copies = LONG_BATCH - batch.count;
     memmove(records + copies, records, batch.count * sizeof *records);

@@ -3,62 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from tflite_parse._native import builtins
 from tflite_parse._values import Array
 
 _KINDS = ("float32", "int64", "string")
 
-# (a field's number, its payload) -> the delimited field
-encode_field: Callable[[int, bytes], bytes] = builtins.encode_field
-# (a value) -> a Feature, or None for a value that must first be made an array of a feature's type
-encode_feature: Callable[[Any], bytes | None] = builtins.encode_feature
+# (features, feature lists as tuples or None, a function from a key and any value to a plain one)
+encode_record: Callable[[dict[str, Any], Any, Callable[[str, Any], Any]], bytes] = (
+    builtins.encode_record
+)
+# (a list of one record, strict, with lists) -> the features, or those and the feature lists
+decode_record: Callable[[list[Any], bool, bool], Any] = builtins.decode_record
+# (records, strict, the records before them, counts of features, counts of feature lists)
+survey_records: Callable[[Any, bool, int, dict[str, bytearray], dict[str, bytearray]], None] = (
+    builtins.survey_records
+)
+# (records, distinct keys, in lists) -> a bool for each key and record
+find_present: Callable[[Any, list[bytes], bool], Array] = builtins.find_present
 
 
-def decode_record(record: Any) -> tuple[dict[str, Array | None], dict[str, list[Array | None]]]:
-    features, lists = builtins.decode_record((record,))
-    return features, lists
+def read_counts(counts: bytearray) -> dict[str, Any]:
+    """The fields of a tp_KeyCounts."""
+    _, records, kindless, *by_kind, fewest, most, values = memoryview(counts).cast("q")
+    present = [i for i in range(len(_KINDS)) if by_kind[i]]
+    return {
+        "records": records,
+        "kindless": kindless,
+        "kinds": {_KINDS[i]: by_kind[i] for i in present},
+        "first_records": {_KINDS[i]: by_kind[len(_KINDS) + i] for i in present},
+        "fewest": fewest,
+        "most": most,
+        "values": values,
+    }
 
 
-class KeyCounts(NamedTuple):
-    """What some records hold under one key. For a feature list, each step counts as a list."""
-
-    records: int  # that have the key
-    kindless: int  # lists
-    kinds: dict[str, int]  # lists of each dtype
-    first_records: dict[str, int]  # where each dtype first appears
-    fewest: int  # values in a list that has a kind
-    most: int
-    values: int
-
-
-def _read_counts(counts: dict[str, bytearray]) -> dict[str, KeyCounts]:
-    result = {}
-    for key in sorted(counts):
-        _, records, kindless, *by_kind, fewest, most, values = memoryview(counts[key]).cast("q")
-        present = [i for i in range(len(_KINDS)) if by_kind[i]]
-        kinds = {_KINDS[i]: by_kind[i] for i in present}
-        firsts = {_KINDS[i]: by_kind[len(_KINDS) + i] for i in present}
-        result[key] = KeyCounts(records, kindless, kinds, firsts, fewest, most, values)
-    return result
-
-
-class Survey:
-    """Running counts of the keys in a stream of records."""
-
-    def __init__(self) -> None:
-        self.records = 0
-        self._features: dict[str, bytearray] = {}
-        self._lists: dict[str, bytearray] = {}
-
-    def add(self, records: Any) -> None:
-        """An error's `record` counts from the first that was ever added."""
-        builtins.survey_records(records, self.records, self._features, self._lists)
-        self.records += len(records)
-
-    def features(self) -> dict[str, KeyCounts]:
-        return _read_counts(self._features)
-
-    def feature_lists(self) -> dict[str, KeyCounts]:
-        return _read_counts(self._lists)
+def __getattr__(name: str) -> Any:
+    """Survey and KeyCounts, until their users import them from parsing.survey."""
+    if name not in ("Survey", "KeyCounts"):
+        raise AttributeError(name)
+    return getattr(__import__("tflite_parse.parsing.survey", fromlist=[name]), name)

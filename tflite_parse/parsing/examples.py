@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from tflite_parse._native.examples import decode_record, encode_feature, encode_field
-from tflite_parse._values import Array, as_values, encode_text
+from tflite_parse._native.examples import decode_record, encode_record
+from tflite_parse._values import Array, as_values, unwrap
 from tflite_parse.parsing.batches import Record
 
-# Field numbers; see schema/example.md.
-_FEATURES, _FEATURE_LISTS, _ENTRY, _KEY, _VALUE, _STEP = 1, 2, 1, 1, 2, 1
+Decoded: TypeAlias = dict[str, Array | None]
+DecodedLists: TypeAlias = dict[str, list[Array | None]]
 
 
 def _dtype_of(value: Any) -> str | None:
@@ -24,7 +25,7 @@ def _dtype_of(value: Any) -> str | None:
         return "float32"
     if isinstance(value, list | tuple | range):
         samples = {type(item): item for item in value}
-        is_nested = not samples.keys().isdisjoint((list, tuple, np.ndarray))
+        is_nested = not all(map(np.isscalar, samples.values()))
         dtypes = set(map(_dtype_of, value if is_nested else samples.values()))
         return next((dtype for dtype in ("string", "float32", "int64") if dtype in dtypes), None)
     array = np.asarray(value)
@@ -37,31 +38,58 @@ def _dtype_of(value: Any) -> str | None:
     )
 
 
-def _encode_feature(value: Any) -> bytes:
-    feature = encode_feature(value)
-    if feature is None and value is not None and (dtype := _dtype_of(value)):
-        feature = encode_feature(as_values(value, dtype).flatten())
-        assert feature is not None
-    return feature or b""
+def rounds_whole_numbers(numbers: Array, stored: Array) -> bool:
+    """Whether floats that are all ints or NaN, as ints are beside a gap, changed when stored."""
+    is_number = ~np.isnan(stored)
+    if np.abs(stored).max(initial=0, where=is_number) < 2**24:
+        return False
+    kept = numbers[is_number].astype(np.float64)
+    are_ints = (kept == np.trunc(kept)).all() and np.abs(kept).max() <= 2**64
+    return bool(are_ints and (numbers[is_number] != stored[is_number].astype(np.float64)).any())
 
 
-def _encode_steps(steps: Iterable[Any]) -> bytes:
-    if isinstance(steps, str | Record):
-        raise TypeError("expected a list of steps, found a string")
-    return b"".join([encode_field(_STEP, _encode_feature(step)) for step in steps])
+def as_feature_values(value: Any) -> Array | None:
+    """A flat array of the type that the value's own calls for, or None if it shows none."""
+    value = unwrap(value)
+    dtype = _dtype_of(value)
+    if dtype is None:
+        return None
+    stored = np.require(as_values(value, dtype).ravel(), requirements=["C", "A"])
+    has_gaps = dtype == "float32" and np.isnan(stored).any()
+    if has_gaps and rounds_whole_numbers(np.asarray(value, object).ravel(), stored):
+        raise ValueError(
+            "these look like ints with NaN for gaps, and float32 would round them; "
+            "drop the gaps and store ints, or cast to float32 yourself"
+        )
+    return stored
 
 
-def _encode_map(mapping: Mapping[str, Any], are_lists: bool) -> bytes:
-    entries = []
-    for key, value in mapping.items():
-        try:
-            encoded = _encode_steps(value) if are_lists else _encode_feature(value)
-            entry = encode_field(_KEY, encode_text(key)) + encode_field(_VALUE, encoded)
-            entries.append(encode_field(_ENTRY, entry))
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"feature {key!r}: {error}") from None
-    return encode_field(_FEATURE_LISTS if are_lists else _FEATURES, b"".join(entries))
+@contextlib.contextmanager
+def naming(key: str) -> Iterator[None]:
+    """Puts a feature's name in the errors of converting its values."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"feature {key!r}: {error}") from None
+
+
+def _as_array(key: str, value: Any) -> Array | None:
+    with naming(key):
+        return as_feature_values(value)
+
+
+def _as_steps(key: str, steps: Iterable[Any]) -> tuple[Any, ...]:
+    if type(steps) is list:
+        return tuple(steps)
+    with naming(key):
+        if isinstance(steps, str | Record):
+            raise TypeError("expected a list of steps, found a string")
+        return tuple(unwrap(steps))
+
+
+def _as_dict(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    return mapping if type(mapping) is dict else dict(mapping.items())
 
 
 def encode_example(mapping: Mapping[str, Any]) -> bytes:
@@ -70,26 +98,33 @@ def encode_example(mapping: Mapping[str, Any]) -> bytes:
     Ints and bools are stored as int64, floats as float32 and str as UTF-8. None, and an empty list,
     are a Feature with no kind; an empty array is an empty list of its own type.
     """
-    return _encode_map(mapping, are_lists=False)
+    return encode_record(_as_dict(mapping), None, _as_array)
 
 
 def encode_sequence_example(
     context: Mapping[str, Any], feature_lists: Mapping[str, Iterable[Any]]
 ) -> bytes:
     """Serializes a tf.SequenceExample. Each step of a list is a value as for encode_example."""
-    return encode_example(context) + _encode_map(feature_lists, are_lists=True)
+    lists = {key: _as_steps(key, steps) for key, steps in feature_lists.items()}
+    return encode_record(_as_dict(context), lists, _as_array)
 
 
-def decode_sequence_example(
-    record: Record,
-) -> tuple[dict[str, Array | None], dict[str, list[Array | None]]]:
-    """Returns the context and the steps of each feature list, with values as decode_example's."""
-    return decode_record(record)
-
-
-def decode_example(record: Record) -> dict[str, Array | None]:
+def decode_example(record: Record) -> Decoded:
     """Every feature as a vector of int64, float32 or bytes objects, or None if it has no kind.
 
     As in protobuf, a SequenceExample reads as its context.
     """
-    return decode_record(record)[0]
+    features: Decoded = decode_record([record], False, False)
+    return features
+
+
+def decode_sequence_example(record: Record) -> tuple[Decoded, DecodedLists]:
+    """Returns the context and the steps of each feature list, with values as decode_example's."""
+    features, lists = decode_record([record], False, True)
+    return features, lists
+
+
+def decode_strictly(record: Record) -> tuple[Decoded, DecodedLists]:
+    """As decode_sequence_example, but a field that it would skip raises ParseError."""
+    features, lists = decode_record([record], True, True)
+    return features, lists

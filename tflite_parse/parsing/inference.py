@@ -5,15 +5,15 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from tflite_parse._native.examples import KeyCounts, Survey
 from tflite_parse.errors import SpecError
-from tflite_parse.parsing.batches import Records, as_batch
+from tflite_parse.parsing.batches import Records
 from tflite_parse.parsing.features import (
     Feature,
     FixedLenFeature,
     FixedLenSequenceFeature,
     VarLenFeature,
 )
+from tflite_parse.parsing.survey import KeyCounts, Survey
 
 _RECORDS_AT_A_TIME = 256
 
@@ -24,7 +24,7 @@ def _survey(records: Records) -> Survey:
         while batch := list(itertools.islice(records, _RECORDS_AT_A_TIME)):
             survey.add(batch)
     else:
-        survey.add(as_batch(records)[0])
+        survey.add(records)
     return survey
 
 
