@@ -1,12 +1,12 @@
-// Claims each node that we have a kernel for, by itself, and forwards to that kernel.
+// Claims each node that we have a kernel for, by itself, and forwards to that kernel. It also
+// guards the builtins that need it.
 #include "litert/delegate.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/platform.h"
+#include "litert/guards.h"
 #include "litert/op_table.h"
-#include "litert/select_fix.h"
 
 typedef struct Forward {
   tp_NodeTimes times;  // first, so that it leads to the rest
@@ -20,42 +20,38 @@ typedef struct Delegate {
   LiteDelegate lite;
   bool is_timing;
   // Interpreters on several threads may share one delegate.
-  pthread_mutex_t lock;
+  tp_Lock lock;
   size_t references;  // its owner's, and each Forward's
   tp_Buffer contexts;
   Forward *newest;
 } Delegate;
 
 static void release(Delegate *delegate, Forward *forward) {
-  pthread_mutex_lock(&delegate->lock);
+  tp_Lock_acquire(&delegate->lock);
   if (forward) {
     if (forward->older) forward->older->newer = forward->newer;
     *(forward->newer ? &forward->newer->older : &delegate->newest) = forward->older;
   }
   bool is_last = --delegate->references == 0;
-  pthread_mutex_unlock(&delegate->lock);
+  tp_Lock_release(&delegate->lock);
   if (!is_last) return;
-  pthread_mutex_destroy(&delegate->lock);
   tp_Buffer_release(&delegate->contexts);
   free(delegate);
 }
 
 // The context's number in order of first appearance, or SIZE_MAX if there is no memory for it.
 static size_t note_context(Delegate *delegate, LiteContext *context) {
-  pthread_mutex_lock(&delegate->lock);
+  tp_Lock_acquire(&delegate->lock);
   size_t index = 0;
   while (index < delegate->contexts.count &&
          tp_Delegate_context(&delegate->lite, index) != context) {
     index++;
   }
-  if (index == delegate->contexts.count) {
-    if (tp_Buffer_reserve(&delegate->contexts, 1, sizeof context)) {
-      ((LiteContext **)delegate->contexts.data)[delegate->contexts.count++] = context;
-    } else {
-      index = SIZE_MAX;
-    }
+  if (index == delegate->contexts.count &&
+      !tp_Buffer_append(&delegate->contexts, &context, 1, sizeof context)) {
+    index = SIZE_MAX;
   }
-  pthread_mutex_unlock(&delegate->lock);
+  tp_Lock_release(&delegate->lock);
   return index;
 }
 
@@ -92,11 +88,11 @@ static void *forward_init(LiteContext *context, const char *buffer, size_t size)
       kernel->init(context, node->custom_initial_data, (size_t)node->custom_initial_data_size);
   keep_unread_outputs(context, node->outputs, params->output_tensors);
 
-  pthread_mutex_lock(&delegate->lock);
+  tp_Lock_acquire(&delegate->lock);
   delegate->references++;
   if ((forward->older = delegate->newest)) forward->older->newer = forward;
   delegate->newest = forward;
-  pthread_mutex_unlock(&delegate->lock);
+  tp_Lock_release(&delegate->lock);
   return forward;
 }
 
@@ -118,24 +114,39 @@ static LiteStatus forward_prepare(LiteContext *context, LiteNode *node) {
 static LiteStatus forward_invoke(LiteContext *context, LiteNode *node) {
   Forward *forward = node->user_data;
   if (!forward->delegate->is_timing) return forward->kernel.invoke(context, &forward->original);
-  struct timespec start, end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  double start = tp_seconds();
   LiteStatus status = forward->kernel.invoke(context, &forward->original);
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  double seconds =
-      (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+  double seconds = tp_seconds() - start;
   forward->times.count++;
   forward->times.seconds += seconds;
   forward->times.squared_seconds += seconds * seconds;
   return status;
 }
 
+// `op` is the node's own copy of its registration, so the guard is for this interpreter alone.
+static LiteStatus guard_builtin(LiteContext *context, const LiteNode *node, LiteRegistration *op) {
+  const tp_Guard *guard = tp_find_guard(op->builtin_code);
+  tp_Error ignored;  // our kernels report a layout that we don't know
+  if (!guard || !tp_check_tensor_layout(context, &ignored)) return kLiteOk;
+  if (!tp_Guard_install(guard, op)) {
+    context->ReportError(context, "tflite_parse: the process holds too many LiteRT runtimes");
+    return kLiteError;
+  }
+  if (!guard->misleads_xnnpack || node->inputs->size < 1) return kLiteOk;
+  const LiteTensor *input = tp_find_tensor(context, node->inputs->data[0], &ignored);
+  if (input && input->dims_signature && guard->misleads_xnnpack(input->dims_signature)) {
+    op->builtin_code = kLiteCustomOp;  // which later delegates pass over
+    op->custom_name = guard->name;
+  }
+  return kLiteOk;
+}
+
 static LiteStatus claim(LiteContext *context, LiteDelegate *delegate, int index) {
   LiteNode *node;
   LiteRegistration *op;
   if (context->GetNodeAndRegistration(context, index, &node, &op) != kLiteOk) return kLiteError;
-  if (op->builtin_code == kLiteSelectV2) tp_forget_select_shape(context, node);
-  if (op->builtin_code != kLiteCustomOp || !op->custom_name) return kLiteOk;
+  if (op->builtin_code != kLiteCustomOp) return guard_builtin(context, node, op);
+  if (!op->custom_name) return kLiteOk;
   const LiteRegistration *kernel = tp_find_kernel(delegate, op->custom_name);
   if (!kernel) return kLiteOk;
   LiteRegistration forward = {.init = forward_init,
@@ -179,7 +190,7 @@ LiteDelegate *tflite_plugin_create_delegate(const char *const *keys, const char 
   delegate->lite =
       (LiteDelegate){.data = delegate, .Prepare = prepare, .flags = kLiteAllowDynamicTensors};
   delegate->references = 1;
-  pthread_mutex_init(&delegate->lock, NULL);
+  delegate->lock = (tp_Lock)TP_LOCK_INIT;
   return &delegate->lite;
 }
 

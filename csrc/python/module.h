@@ -3,6 +3,7 @@
 #define TP_PYTHON_MODULE_H
 
 #include "base/cpu.h"
+#include "base/platform.h"
 #include "litert/delegate.h"
 #include "litert/kernel.h"
 #include "litert/op_table.h"
