@@ -15,6 +15,8 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any, cast
 
+from tflite_parse.records import remote
+
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/\d+(?:/task/\d+)?)/fd/(\d+)")
 _MOST_LINKS = 40
 
@@ -68,59 +70,79 @@ def _take_owner(draft: str, old: os.stat_result) -> bool:
     return True
 
 
-def _commit(draft: str, target: str, old: os.stat_result | None) -> None:
-    if old is None or _take_owner(draft, old):
-        os.replace(draft, target)
-    else:  # only root may give a file away, so another user's file is filled in place
-        shutil.copyfile(draft, target)
+class _LocalDraft:
+    def __init__(self, path: str, name: str, old: os.stat_result | None) -> None:
+        self._mode = stat.S_IMODE(old.st_mode) if old else 0o666
+        if old and not (self._mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError(errno.EACCES, "the file is read-only", path)
+        self._path, self._old, self._target = path, old, os.path.realpath(path)
+        self._draft = os.path.join(os.path.dirname(self._target), name)
 
-
-class Drafts(contextlib.ExitStack):
-    """New files, which all take their places once the `with` block has ended well."""
-
-    def _when_done(self, draft: str, target: str, old: os.stat_result | None) -> None:
-        def finish(failure: object, *_: object) -> None:
-            try:
-                if failure is None:
-                    _commit(draft, target, old)
-            finally:
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(draft)
-
-        self.push(finish)
+    def _create(self, name: str, flags: int) -> int:
+        try:
+            return os.open(name, flags, self._mode)
+        except OSError as error:
+            error.filename = self._path
+            raise
 
     @contextlib.contextmanager
-    def _draft(self, path: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
-        mode = stat.S_IMODE(old.st_mode) if old else 0o666
-        if old and not (mode & 0o222 and os.access(path, os.W_OK)):
-            raise PermissionError(errno.EACCES, "the file is read-only", path)
-        target = os.path.realpath(path)
-        draft = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.tmp")
-        try:
-            file = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
-        except OSError as error:
-            error.filename = path
-            raise
-        self._when_done(draft, target, old)
-        with file:
+    def open(self) -> Iterator[IO[bytes]]:
+        with open(self._draft, "xb", opener=self._create) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
 
+    def commit(self) -> None:
+        if self._old is None or _take_owner(self._draft, self._old):
+            os.replace(self._draft, self._target)
+        else:  # only root may give a file away, so another user's file is filled in place
+            shutil.copyfile(self._draft, self._target)
+            self.discard()
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(self._draft)
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+class Drafts:
+    """New files, which all take their places once the `with` block has ended well."""
+
+    def __init__(self) -> None:
+        self._pending: list[_LocalDraft | remote.Draft] = []
+
+    def __enter__(self) -> Drafts:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            while self._pending and failure is None:
+                self._pending[-1].commit()
+                self._pending.pop()
+        finally:
+            for draft in self._pending:
+                draft.discard()
+
     @contextlib.contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         """Pipes, devices and open descriptors cannot be replaced, so they are written at once."""
-        try:
-            old = os.stat(path)
-        except FileNotFoundError:
-            old = None
+        path, name = remote.to_local(path), f".{secrets.token_hex(8)}.tmp"
+        old = None if remote.is_url(path) else _status(path)
         descriptor = _named_descriptor(path) if old else None
-        if descriptor is None and (old is None or stat.S_ISREG(old.st_mode)):
-            with self._draft(path, old) as file:
-                yield file
-        else:
+        if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):
             with open(path if descriptor is None else os.dup(descriptor), "wb", 0) as stream:
                 yield writing_whole(stream)
+            return
+        draft = remote.Draft(path, name) if remote.is_url(path) else _LocalDraft(path, name, old)
+        self._pending.append(draft)
+        with draft.open() as file:
+            yield file
 
 
 @contextlib.contextmanager

@@ -1,0 +1,182 @@
+"""Files that URLs name, through fsspec. Only using one needs the `remote` extra."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import io
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, cast
+
+from tflite_parse._extras import import_extra
+
+BLOCK_BYTES = 8 * 1024 * 1024  # that one request asks for
+
+_URL = re.compile(r"(?:\w+::)*[a-zA-Z][\w+.-]+://")
+_MOST_SILENT_SECONDS = 300
+
+
+def is_url(path: str) -> bool:
+    return bool(_URL.match(path))
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def not_found(path: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+
+
+@contextlib.contextmanager
+def _naming(url: str) -> Iterator[None]:
+    """Each store raises exceptions of its own; these become OSErrors that name the URL."""
+    try:
+        yield
+    except (ImportError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        if not isinstance(error.__cause__, ConnectionError | TimeoutError):
+            raise not_found(url) from error
+        raise OSError(errno.EIO, str(error.__cause__), url) from error
+    except Exception as error:
+        number = getattr(error, "errno", None) or errno.EIO
+        raise OSError(number, str(error) or type(error).__name__, url) from error
+
+
+def _locate(url: str) -> tuple[Any, str]:
+    """The file system, and the path in it. It is looked up anew, as it may not survive a fork."""
+    options = {}
+    if is_web(url):
+        # By default a download may take five minutes in all, which is less than an epoch.
+        limits = import_extra("aiohttp", "remote", "reading over HTTP").ClientTimeout
+        options["client_kwargs"] = {"timeout": limits(None, sock_read=_MOST_SILENT_SECONDS)}
+    system, path = import_extra("fsspec", "remote", "using a URL").url_to_fs(url, **options)
+    return system, path
+
+
+def to_local(path: str) -> str:
+    """A file:// URL as a path; anything else as it is."""
+    return _locate(path)[1] if path.startswith("file://") else path
+
+
+def identity(url: str) -> object:
+    """The same for the spellings of one file, as far as its store can tell without asking."""
+    with _naming(url):
+        system, path = _locate(url)
+        return system.unstrip_protocol(path)
+
+
+def _urls(url: str, system: Any, path: str, found: Sequence[str]) -> list[str]:
+    """Paths of the store, with the host and the chain of protocols that `url` has."""
+    before, middle, after = url.rpartition(path)
+    return [before + p + after.lstrip("/") if middle else system.unstrip_protocol(p) for p in found]
+
+
+def kind(url: str) -> str | None:
+    """Returns "file", "directory" or None."""
+    with contextlib.suppress(FileNotFoundError), _naming(url):
+        system, path = _locate(url)
+        return str(system.info(path)["type"])
+    return None
+
+
+def list_folder(url: str, depth: int | None = None) -> list[str]:
+    with _naming(url):
+        system, path = _locate(url)
+        return _urls(url, system, path, system.find(path, maxdepth=depth))
+
+
+def glob(url: str) -> list[str]:
+    with _naming(url):
+        system, path = _locate(url)
+        found = system.glob(path, detail=True)
+        return _urls(url, system, path, [p for p in found if found[p]["type"] != "directory"])
+
+
+class _File(io.RawIOBase):
+    def __init__(self, url: str, mode: str, label: str, **options: Any) -> None:
+        self._label, self._file = label, io.BytesIO()
+        with _naming(label):
+            system, path = _locate(url)
+            self._file = system.open(path, mode, **options)
+        self._mode, self._is_stream = mode, options.get("block_size") == 0
+
+    def readable(self) -> bool:
+        return self._mode == "rb"
+
+    def writable(self) -> bool:
+        return self._mode == "wb"
+
+    def seekable(self) -> bool:
+        return self.readable() and not self._is_stream
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with _naming(self._label):
+            self._file.seek(offset, whence)
+            return self._file.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        with _naming(self._label):
+            return self._file.readinto(buffer)
+
+    def write(self, data: Any) -> int:
+        with _naming(self._label):
+            return self._file.write(bytes(data))
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            with _naming(self._label):
+                self._file.close()
+
+
+def open_to_read(url: str, block_size: int | None = None) -> IO[bytes]:
+    """With no `block_size`, a web server gets one request, as it need not serve ranges."""
+    if url.startswith("memory://"):  # whose readers would all share one position
+        with _naming(url):
+            system, path = _locate(url)
+            return io.BytesIO(system.open(path).getvalue())
+    block_size = block_size or (0 if is_web(url) else BLOCK_BYTES)
+    return cast(IO[bytes], _File(url, "rb", url, block_size=block_size))
+
+
+def read_ranges(urls: Sequence[str], starts: Sequence[int], ends: Sequence[int]) -> list[bytes]:
+    """The ranges of each store are asked for together, which lets it fetch them at once."""
+    located = {url: _locate(url) for url in set(urls)}
+    results = [b""] * len(urls)
+    for system in {system for system, _ in located.values()}:
+        rows = [row for row, url in enumerate(urls) if located[url][0] == system]
+        paths = [located[urls[row]][1] for row in rows]
+        found = system.cat_ranges(paths, [starts[r] for r in rows], [ends[r] for r in rows])
+        for row, data in zip(rows, found, strict=True):
+            with _naming(urls[row]):
+                if isinstance(data, Exception):
+                    raise data
+            results[row] = data
+    return results
+
+
+class Draft:
+    """A file under another name, until it is whole."""
+
+    def __init__(self, url: str, name: str) -> None:
+        if is_web(url):
+            raise OSError(errno.EROFS, "files cannot be written over HTTP", url)
+        self._url, self._draft = url, posixpath.join(url.rpartition("/")[0] + "/", name)
+
+    def open(self) -> IO[bytes]:
+        return cast(IO[bytes], _File(self._draft, "wb", self._url))
+
+    def commit(self) -> None:
+        with _naming(self._url):
+            system, path = _locate(self._draft)
+            system.mv(path, _locate(self._url)[1])
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError), _naming(self._url):
+            system, path = _locate(self._draft)
+            system.rm_file(path)
