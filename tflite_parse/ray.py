@@ -5,7 +5,8 @@ This module needs the `ray` extra.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from tflite_parse._extras import import_extra
 from tflite_parse.graph.model_file import ModelSource
 from tflite_parse.parsing.parser import Parser
 from tflite_parse.parsing.specs import Features
-from tflite_parse.records.blocks import RecordBatch, batch_by_bytes, read_file
-from tflite_parse.records.sources import list_files
+from tflite_parse.records import remote
+from tflite_parse.records.blocks import RecordBatch, batch_by_bytes, raise_error
+from tflite_parse.records.paths import is_sidecar, list_files, shard_names
+from tflite_parse.records.streams import Stream, read_head
+from tflite_parse.records.tfrecord import TFRecordSource
 from tflite_parse.runtime.model import Model
 
 _data = import_extra("ray.data", "ray", "tflite_parse.ray")
@@ -23,6 +27,17 @@ _pyarrow = import_extra("pyarrow", "ray", "tflite_parse.ray")
 
 RECORD_COLUMN = "record"
 _BLOCK_BYTES = 16 * 1024 * 1024
+
+
+def _no_sidecars(given: list[str], other_filter: Any) -> Callable[[list[str]], list[str]]:
+    named = set(map(posixpath.basename, given))
+
+    def keep(paths: list[str]) -> list[str]:
+        names = map(posixpath.basename, paths)
+        kept = [p for p, n in zip(paths, names, strict=True) if n in named or not is_sidecar(n)]
+        return other_filter(kept) if other_filter else kept
+
+    return keep
 
 
 class ExampleDatasource(_data.datasource.FileBasedDatasource):  # type: ignore[misc, name-defined]
@@ -33,16 +48,23 @@ class ExampleDatasource(_data.datasource.FileBasedDatasource):  # type: ignore[m
 
     def __init__(self, paths: Any, features: Features | None = None, **arguments: Any) -> None:
         each = paths if isinstance(paths, list | tuple) else [paths]
-        # Ray finds remote files and lists folders, but knows no globs or shard sets.
-        is_remote = "filesystem" in arguments or any("://" in str(path) for path in each)
-        super().__init__(list(map(str, each if is_remote else list_files(each))), **arguments)
+        names = list(map(str, each))
+        if "filesystem" in arguments or any(map(remote.is_url, names)):
+            # Ray reaches these by its own means, and lists folders, but knows no shard sets.
+            names = [shard for name in names for shard in list(shard_names(name)) or [name]]
+            arguments["partition_filter"] = _no_sidecars(names, arguments.get("partition_filter"))
+        else:
+            names = list(map(str, list_files(names)))
+        super().__init__(names, **arguments)
         self._parser = None if features is None else Parser(features, 1, strings="arrow")
 
     def _open_input_source(self, filesystem: Any, path: str, **_: Any) -> Any:
-        return filesystem.open_input_stream(path, compression=None)  # the suffix may mislead
+        # The content tells the compression, as the suffix may mislead.
+        return filesystem.open_input_stream(path, compression=None, buffer_size=remote.BLOCK_BYTES)
 
     def _read_stream(self, f: Any, path: str) -> Iterator[Any]:
-        for batch in batch_by_bytes(read_file(f, path, verify=True), _BLOCK_BYTES):
+        source = TFRecordSource(Stream(f, read_head(f), path))
+        for batch in batch_by_bytes(source.pieces(raise_error), _BLOCK_BYTES):
             with batch.locating():
                 yield self._to_table(batch)
 

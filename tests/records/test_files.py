@@ -2,8 +2,6 @@
 
 import gzip
 import io
-import os
-import stat
 import struct
 import zlib
 
@@ -13,37 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import measures_memory, run_python
+from support.frames import COMPRESS, X, each_compression, framed, header, numbered, read
 from support.strategies import damaged
 
 import tflite_parse as tp
-
-COMPRESS = {"none": bytes, "gzip": gzip.compress, "zlib": zlib.compress}
-each_compression = pytest.mark.parametrize("compression", COMPRESS)
-X = {"x": tp.FixedLenFeature([], "int64")}
-
-
-def framed(records):
-    tp.write_records(file := io.BytesIO(), records)
-    return file.getvalue()
-
-
-def read(data, **options):
-    return list(tp.read_records(io.BytesIO(data), **options))
-
-
-def numbered(numbers):
-    return [tp.encode_example({"x": n}) for n in numbers]
-
-
-def header(length):
-    """A length with its checksum, by a CRC-32C of the tests' own."""
-    crc, data = 0xFFFFFFFF, struct.pack("<Q", length)
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-    crc ^= 0xFFFFFFFF
-    return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
 
 
 @pytest.fixture(scope="module")
@@ -191,7 +162,7 @@ def test_globs_shard_sets_and_literal_names(shards):
     by_glob = list(tp.read_records(shards / "data-*"))
     assert by_glob[:9] == numbered(range(9))
     assert list(tp.read_records(f"{shards}/data@3.gz")) == by_glob
-    tp.write_records(shards / "[x]@2", [b"literal"])
+    (shards / "[x]@2").write_bytes(framed([b"literal"]))
     assert list(tp.read_records(shards / "[x]@2")) == [b"literal"]
     (shards / "data-00001-of-00003.gz").unlink()
     for pattern, missing in (("data@3.gz", "data-00001"), ("nothing*", "nothing")):
@@ -268,24 +239,51 @@ def test_memory_is_flat_on_a_file_ten_times_larger(tmp_path, compression):
     assert peaks[1] - peaks[0] < 4000
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "file"
-    tp.write_records(path, [b"old"])
-    with pytest.raises(TypeError, match="record 2000"):
-        tp.write_records(path, [bytes(1000)] * 2000 + ["text"])
-    assert (list(tp.read_records(path)), os.listdir(tmp_path)) == ([b"old"], ["file"])
+@pytest.mark.parametrize("flags", range(0, 32, 2))
+def test_gzip_headers_with_any_optional_fields(flags):
+    data = framed(numbered(range(3)))
+    fields = {4: b"\6\0AB\2\0xy", 8: b"name.tfrecord\0", 16: b"a comment\0"}
+    head = b"\x1f\x8b\x08" + bytes([flags]) + bytes(6)
+    head += b"".join(field for flag, field in fields.items() if flags & flag)
+    head += struct.pack("<H", zlib.crc32(head) & 0xFFFF) if flags & 2 else b""
+    member = head + gzip.compress(data)[10:]
+    assert list(tp.read_records([io.BytesIO(member), Trickle(member * 2)])) == read(data) * 3
 
 
-def test_rewriting_keeps_links_and_permissions_and_may_read_the_old_file(tmp_path):
-    path, link = tmp_path / "file", tmp_path / "link"
-    tp.write_records(path, [b"old"])
-    path.chmod(0o600)
-    link.symlink_to(path)
-    tp.write_records(link, (record + b"er" for record in tp.read_records(link)))
-    assert (list(tp.read_records(path)), stat.S_IMODE(path.stat().st_mode)) == ([b"older"], 0o600)
+@pytest.mark.parametrize(
+    ("name", "data", "kind"),
+    [
+        ("file", b"\x28\xb5\x2f\xfd" + bytes(20), "zstd"),
+        ("file", b"\xff\x06\0\0sNaPpY" + bytes(20), "Snappy"),
+        ("file", b"\0\0\0\x15\x13\x48" + framed([b"one"]), "Snappy"),
+        ("file.snappy", b"anything else, really", "Snappy"),
+        ("file", bytes.fromhex("83af70d10d884a3f") + bytes(56), "ArrayRecord"),
+    ],
+)
+def test_other_formats_are_refused_by_name(tmp_path, name, data, kind):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(tp.RecordFileError, match=f"the file is {kind}, not"):
+        list(tp.read_records(tmp_path / name, on_error=print))
 
 
-@pytest.mark.parametrize("records", [b"one record", np.array([b"lost\0"])])
-def test_writing_refuses_what_would_lose_data(records):
-    with pytest.raises(TypeError):
-        framed(records)
+def test_compressed_files_work_without_isal(tmp_path):
+    code = """
+        import sys; sys.modules["isal"] = None
+        import tflite_parse as tp
+        tp.write_records(sys.argv[1], [b"one"])
+        print(list(tp.read_records(sys.argv[1])))
+    """
+    assert run_python(code, tmp_path / "a.gz").strip() == "[b'one']"
+
+
+@measures_memory
+def test_a_shard_holds_only_its_own_records(tmp_path):
+    tp.write_records(tmp_path / "file", [tp.encode_example({"x": 1, "y": bytes(1000)})] * 60_000)
+    code = """
+        import sys, tflite_parse as tp
+        from support import resident_megabytes
+        before = resident_megabytes()
+        growth = lambda records: resident_megabytes() - before
+        print(max(tp.read_batches(sys.argv[1], growth, 600, shard=(0, 100))))
+    """
+    assert float(run_python(code, tmp_path / "file")) < 25

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,25 +13,34 @@ import click
 
 from tflite_parse.cli import console
 from tflite_parse.harness import running
+from tflite_parse.parsing.plans import Spec
+from tflite_parse.records import remote
 from tflite_parse.records.atomic import replacing
 from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.inputs import read_inputs
 from tflite_parse.records.json_examples import JsonEncoder
-from tflite_parse.records.sources import list_files
+from tflite_parse.records.paths import list_files
 from tflite_parse.runtime.model import Model
 
 _SCAN_BATCH_SIZE = 256
 
 
-def model_inputs(
-    model: Model, paths: Sequence[str], batch_size: int, limit: int | None
+def spec_inputs(
+    specs: Iterable[Spec] | None, paths: Sequence[str], batch_size: int, limit: int | None
 ) -> Iterator[RecordBatch]:
-    encode = JsonEncoder(running.model_specs(model))
+    """JSON is read with the types and the keys of `specs`, where those are known."""
+    encode = JsonEncoder(None if specs is None else list(specs))
     try:
         yield from console.with_progress(read_inputs(paths, batch_size, limit, encode))
     finally:
-        if encode.unused_keys:
-            console.note(f"Note: the model does not read {sorted(encode.unused_keys)!r:.300}")
+        if encode.keys.unread:
+            console.note(f"Note: the model does not read {encode.keys.unread!r:.300}")
+
+
+def model_inputs(
+    model: Model, paths: Sequence[str], batch_size: int, limit: int | None
+) -> Iterator[RecordBatch]:
+    return spec_inputs(running.model_specs(model), paths, batch_size, limit)
 
 
 def scan(paths: Sequence[str], limit: int | None) -> Iterator[RecordBatch]:
@@ -43,7 +52,9 @@ def output_option(help: str, required: bool = False) -> Callable[[Any], Any]:
 
 
 def _identity(file: Any) -> object:
-    """What a regular file's names all share; None for anything else."""
+    """What all names of a regular file or a URL share; None for anything else."""
+    if isinstance(file, str) and remote.is_url(file := remote.to_local(file)):
+        return remote.identity(file)
     try:
         status = os.stat(file)
     except OSError:
@@ -51,13 +62,18 @@ def _identity(file: Any) -> object:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def refuse_overwriting(output: str | Path | None, *inputs: str | Path) -> None:
-    identity = output and _identity(1 if output == "-" else os.fspath(output))
-    for path in inputs if identity else ():
+def refuse_overwriting(output: str | Path | list[str] | None, *inputs: str | Path) -> None:
+    """An input counts under any name: a link, a glob, a folder, a shard set or standard input."""
+    outputs = output if isinstance(output, list) else [output] if output else []
+    names = {_identity(1 if path == "-" else os.fspath(path)): path for path in outputs}
+    names.pop(None, None)
+    for path in inputs if names else ():
         with contextlib.suppress(OSError):  # for the command to report, once it reads
-            if identity in map(_identity, [0] if path == "-" else list_files(path)):
-                name = "standard output" if output == "-" else f"the output {str(output)!r}"
-                raise click.UsageError(f"{name} is also an input")
+            for identity in map(_identity, [0] if path == "-" else list_files(path)):
+                if (name := names.get(identity)) == "-":
+                    raise click.UsageError("standard output is also an input")
+                if name:
+                    raise click.UsageError(f"the output {str(name)!r} is also an input")
 
 
 @contextlib.contextmanager

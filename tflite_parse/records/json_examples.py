@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,17 @@ import numpy as np
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import ParseError
 from tflite_parse.parsing.examples import (
-    decode_sequence_example,
+    decode_strictly,
     encode_example,
     encode_sequence_example,
 )
 from tflite_parse.parsing.plans import Spec
+from tflite_parse.records.json_protobuf import from_protobuf_form, is_protobuf_form
 from tflite_parse.records.json_values import named_float, string_from_json, string_to_json, to_json
+from tflite_parse.records.model_keys import ModelKeys
 
 _DTYPES = ("float32", "int64", "string")
+_MEMBERS = {*_DTYPES, "base64", "context", "steps"}  # of the objects that stand for features
 
 
 def _features_to_json(features: list[Array | None]) -> list[Any]:
@@ -41,7 +44,7 @@ def _features_to_json(features: list[Array | None]) -> list[Any]:
 
 
 def record_to_json(record: bytes) -> dict[str, Any]:
-    features, lists = decode_sequence_example(record)
+    features, lists = decode_strictly(record)
     result = dict(zip(features, _features_to_json(list(features.values())), strict=True))
     for key, steps in lists.items():
         context = {"context": result[key]} if key in result else {}
@@ -103,34 +106,44 @@ def feature_from_json(value: Any, dtype: str | None) -> Array | list[Any] | None
     return None if dtype is None else _numbers(items, dtype)
 
 
+def _holds_objects(value: Any) -> bool:
+    """Whether this is an object or a list of them, and not one of our forms of a feature."""
+    return any(
+        isinstance(item, dict) and not (item and item.keys() <= _MEMBERS)
+        for item in _flatten(value)
+    )
+
+
 class JsonEncoder:
     """Serializes JSON objects. Given a model's specs, it takes their types and only their keys."""
 
-    def __init__(self, specs: Iterable[Spec] | None = None) -> None:
-        self._keeps_all = specs is None
-        specs = list(specs or ())
-        self._features = {spec.name: spec.dtype for spec in specs if not spec.in_list}
-        self._lists = {spec.name: spec.dtype for spec in specs if spec.in_list}
-        self._by_spelling = {_spelling(spec.name): spec.name for spec in specs}
-        self.unused_keys: set[str] = set()
+    def __init__(self, specs: Sequence[Spec] | None = None) -> None:
+        self._features = {spec.name: spec.dtype for spec in specs or () if not spec.in_list}
+        self._lists = {spec.name: spec.dtype for spec in specs or () if spec.in_list}
+        self.keys = ModelKeys(None if specs is None else [spec.name for spec in specs])
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
         features: dict[str, Any] = {}
         lists: dict[str, list[Any]] = {}
-        for key, value in mapping.items():
-            try:
-                if self._keeps_all or key in self._features or key in self._lists:
+        key = None
+        try:
+            if is_protobuf_form(mapping):
+                mapping = from_protobuf_form(mapping)
+            for key, value in mapping.items():
+                if self.keys.reads(key, mapping):
                     self._add(key, value, features, lists)
-                elif (meant := self._by_spelling.get(_spelling(key))) and meant not in mapping:
-                    raise ValueError(f"the model spells this key {meant!r}")
-                else:
-                    self.unused_keys.add(key)
-            except (TypeError, ValueError) as error:
-                raise ParseError(str(error), key=key) from None
-        return encode_sequence_example(features, lists) if lists else encode_example(features)
+            key = None
+            record = encode_sequence_example(features, lists) if lists else encode_example(features)
+        except ParseError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise ParseError(str(error), key=key) from None
+        if not features and not lists and any(map(_holds_objects, mapping.values())):
+            raise self.keys.none_read(mapping)  # as for a request that wraps its records
+        return record
 
     def _add(self, key: str, value: Any, features: dict[str, Any], lists: dict[str, Any]) -> None:
-        if isinstance(value, dict) and value.keys() - {"context"} == {"steps"}:
+        if isinstance(value, dict) and value and value.keys() <= {"context", "steps"}:
             parts = value
         else:
             is_list = key in self._lists and key not in self._features and value is not None
@@ -141,7 +154,3 @@ class JsonEncoder:
             if not isinstance(parts["steps"], list):
                 raise ValueError("expected a list of steps")
             lists[key] = [feature_from_json(step, self._lists.get(key)) for step in parts["steps"]]
-
-
-def _spelling(key: str) -> str:
-    return key.casefold().strip().replace("-", "_").replace(" ", "_")

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import click
 
-from tflite_parse.cli import console
-from tflite_parse.cli.files import scan
-from tflite_parse.cli.options import (
-    limit_option,
-    records_argument,
-)
-from tflite_parse.records.json_examples import record_to_json
-from tflite_parse.records.json_values import dump_line
+from tflite_parse.cli.files import open_output, scan
+from tflite_parse.cli.options import limit_option, records_argument
+from tflite_parse.records.blocks import raise_error
+from tflite_parse.records.json_lines import write_json_lines
 
 
 @click.command()
@@ -19,11 +15,5 @@ from tflite_parse.records.json_values import dump_line
 @limit_option
 def cat(records: tuple[str, ...], limit: int | None) -> None:
     """Print records as JSON Lines, which the other commands read back without loss."""
-    for batch in scan(records, limit):
-        lines = []
-        try:
-            for row, serialized in enumerate(batch.records):
-                with batch.locating(row):
-                    lines.append(dump_line(record_to_json(serialized)) + "\n")
-        finally:
-            console.write("".join(lines).encode())
+    with open_output("-", *records) as file:
+        write_json_lines(file, scan(records, limit), raise_error)

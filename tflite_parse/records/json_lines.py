@@ -1,0 +1,93 @@
+"""JSON Lines files: an object on each line is a record."""
+
+from __future__ import annotations
+
+import io
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from tflite_parse._native.frames import RecordBlock
+from tflite_parse.errors import ParseError
+from tflite_parse.records import json_values
+from tflite_parse.records.blocks import OnError, Piece, RecordBatch
+from tflite_parse.records.inflation import StreamError
+from tflite_parse.records.json_examples import JsonEncoder, record_to_json
+from tflite_parse.records.streams import Stream
+
+_LINES_AT_A_TIME = 256
+_MOST_LINE_CHARACTERS = 2**30
+
+
+def _load_line(line: str) -> Any:
+    if len(line) >= _MOST_LINE_CHARACTERS:
+        raise ParseError(f"the line is past the limit of {_MOST_LINE_CHARACTERS} characters")
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        raise ParseError("this is neither a TFRecord nor JSON Lines in UTF-8") from None
+    start = line.lstrip()[:20].rstrip()
+    if not start.startswith("{"):
+        advice = ", with no brackets around them" * start.startswith("[")
+        raise ParseError(f"expected one JSON object on each line{advice}, found {start!r}")
+    try:
+        return json_values.load(line.rstrip("\n"))
+    except json.JSONDecodeError as error:
+        raise ParseError(
+            f"expected a whole JSON object: {error.msg}, at column {error.colno}"
+        ) from None
+    except ValueError as error:
+        raise ParseError(str(error)) from None
+
+
+class JsonLinesSource:
+    def __init__(self, stream: Stream, encode: JsonEncoder) -> None:
+        self._stream, self._encode = stream, encode
+
+    def _encode_lines(self) -> Iterator[tuple[int, bytes | ParseError]]:
+        """Each line's number, with its record or its error."""
+        file: Any = self._stream
+        # Bytes that are not UTF-8 are kept, so that only their own line fails.
+        text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+        number = 0
+        try:
+            while line := text.readline(_MOST_LINE_CHARACTERS):
+                number += 1
+                try:
+                    if line.strip():
+                        yield number, self._encode(_load_line(line))
+                except ParseError as error:
+                    yield number, error
+        except StreamError as error:
+            yield number + 1, ParseError(str(error))
+
+    def pieces(self, on_error: OnError) -> Iterator[Piece]:
+        path, lines, first = self._stream.path, self._encode_lines(), 0
+        self._encode.keys.start_file()
+        while chunk := list(itertools.islice(lines, _LINES_AT_A_TIME)):
+            if first == 0 and isinstance(chunk[0][1], bytes):
+                self._encode.keys.refuse_if_none_read(path)
+            for are_records, group in itertools.groupby(chunk, lambda x: isinstance(x[1], bytes)):
+                numbers, results = zip(*group, strict=True)
+                if are_records:
+                    block = RecordBlock.of(results)
+                    yield Piece(block, path, range(first, first + len(block)), numbers)
+                for at, error in enumerate(() if are_records else results):
+                    error.path, error.record, error.line = path, first + at, numbers[at]
+                    on_error(error)
+                first += len(numbers)
+
+
+def write_json_lines(file: IO[bytes], batches: Iterable[RecordBatch], on_error: OnError) -> None:
+    for batch in batches:
+        lines = []
+        try:
+            for row, record in enumerate(batch.records):
+                try:
+                    lines.append(json_values.dump_line(record_to_json(record)) + "\n")
+                except ParseError as error:
+                    batch.locate(error, row)
+                    on_error(error)
+        finally:
+            file.write("".join(lines).encode())
