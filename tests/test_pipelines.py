@@ -52,7 +52,7 @@ def work(parser, model, records, expected):
 
 if __name__ == "__main__":
     records = list(tp.read_records(sys.argv[2] + "/records.tfrecord")) * 300
-    model = tp.Model(sys.argv[2] + "/flex.tflite", num_threads=2)
+    model = tp.Model(sys.argv[2] + "/models/estimator_dnn_numeric/flex.tflite", num_threads=2)
     arguments = tp.Parser({"age": tp.VarLenFeature("float32")}, 2), model, records, model(records)
     stop = threading.Event()
     def keep_busy():
@@ -69,9 +69,7 @@ if __name__ == "__main__":
 """
     )
     code = "import runpy, sys; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
-    assert (
-        run_python(code, script, method, DATA / "models/estimator_dnn_numeric").split() == ["0"] * 3
-    )
+    assert run_python(code, script, method, DATA).split() == ["0"] * 3
 
 
 @needs("torch")

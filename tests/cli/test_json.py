@@ -1,5 +1,10 @@
 """Records as JSON, out of the command and back in."""
 
+import gzip
+import io
+import json
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +13,11 @@ from support.command import FARES, TRIPS, cli, lines
 from support.strategies import jobs
 
 import tflite_parse as tp
+from tflite_parse.harness.running import model_specs
+from tflite_parse.parsing.specs import read_all_specs
 from tflite_parse.records import json_values
+from tflite_parse.records.blocks import PieceQueue
+from tflite_parse.records.inputs import read_any_format
 from tflite_parse.records.json_examples import JsonEncoder, record_to_json
 
 
@@ -57,6 +66,13 @@ def test_run_takes_what_cat_prints():
     )
 
 
+def fares(text):
+    model, file = tp.Model(FARES), io.BytesIO(text.encode(errors="surrogateescape"))
+    for batch in PieceQueue(read_any_format([file], JsonEncoder(model_specs(model)))).batches(9):
+        with batch.locating():
+            model(batch.records)
+
+
 def test_hand_typed_lines_take_the_models_types():
     text = (
         '\ufeff{"miles": 3, "passengers": 2.0, "note": {}}\r\n\r\n  {"miles": [1e0], "extras": "x"}'
@@ -81,9 +97,78 @@ def test_hand_typed_lines_take_the_models_types():
         ('[{"miles": 1}]', "one JSON object on each line"),
         ("```json", "on each line, found '```json'"),
         pytest.param('{"miles": ' + "[" * 100_000, "nests too deeply", id="deep"),
-        ("\udcff", "UTF-8"),
+        ("\udcff", "line 3: this is neither a TFRecord nor JSON Lines in UTF-8"),
+        ('{"features": {"feature": {"miles": {"floatList": [1]}}}}', "not how protobuf writes"),
     ],
 )
 def test_a_bad_line_is_named(line, message):
-    text = f'{{"miles": 1}}\n\n{line}\n'.encode(errors="surrogateescape")
-    assert message in cli("run", FARES, "-", text=text, code=2)
+    with pytest.raises(tp.ParseError, match=re.escape(message)):
+        fares(f'{{"miles": 1}}\n\n{line}\n')
+
+
+def test_compressed_lines_read_like_plain_ones():
+    text = cli("cat", TRIPS)
+    assert cli("cat", "-", text=gzip.compress(text.encode())) == text
+
+
+def encode_for(keys, text):
+    specs = read_all_specs({key: tp.FixedLenFeature([], "int64", 0) for key in keys})
+    pieces = read_any_format([io.BytesIO(text.encode())], JsonEncoder(specs))
+    return [record for piece in pieces for record in piece.records]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"instances": [{"age": 3}]}',
+        '{"age": 1}\n{"inputs": {"age": [3]}}',
+        '{"instances": [[3]]}',
+        '{"years": 3}\n{}',
+    ],
+)
+def test_json_in_which_the_model_reads_no_key_is_refused(text):
+    with pytest.raises(tp.ParseError, match=r"reads none of the keys .* it reads \['age'\]"):
+        encode_for(["age"], text)
+
+
+def test_a_record_may_lack_every_key_that_others_have():
+    empty, full = tp.encode_example({}), tp.encode_example({"age": 3})
+    assert encode_for(["age"], '{"note": 1}\n{}\n{"age": 3}') == [empty, empty, full]
+
+
+@pytest.mark.parametrize("key", ["userId", "UserID", "userid", "user-id", " user id", "_user_id"])
+def test_near_misses(key):
+    with pytest.raises(tp.ParseError, match="spells this key 'user_id'"):
+        encode_for(["user_id", "age"], json.dumps({"age": 1, key: 2}))
+
+
+def test_other_numbers_are_no_near_miss():
+    assert encode_for(["a", "f_1_1"], '{"a": 1, "f_11": 2}') == [tp.encode_example({"a": 1})]
+
+
+@pytest.mark.parametrize("snake_case", [False, True])
+def test_the_json_that_protobuf_writes(tf, snake_case):
+    from google.protobuf.json_format import MessageToDict
+
+    features = {
+        "f": [0.1, -np.inf, 3.0],
+        "i": [-(2**63), 2**53 + 1],
+        "s": [b"\xfb\xff", b""],
+        "e": np.empty(0, np.int64),
+        "n": None,
+    }
+    for kind, record in (
+        (tf.train.Example, tp.encode_example(features)),
+        (tf.train.SequenceExample, tp.encode_sequence_example(features, {"f": [1, None], "l": []})),
+    ):
+        message = kind.FromString(record)
+        mapping = MessageToDict(message, preserving_proto_field_name=snake_case)
+        assert kind.FromString(JsonEncoder()(mapping)) == message
+
+
+def test_cat_refuses_other_messages(tmp_path):
+    event = b"\x09" + bytes(8) + b"\x1a\x0dbrain.Event:2"
+    tp.write_records(tmp_path / "events", [event])
+    assert re.search(
+        "events, record 0: .*not a tf.Example", cli("cat", tmp_path / "events", code=2)
+    )
