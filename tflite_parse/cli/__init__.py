@@ -7,26 +7,18 @@ import sys
 
 import click
 
+from tflite_parse.cli import console
+from tflite_parse.cli.exits import BAD_INPUT, reporting_errors
 from tflite_parse.cli.group import cli
-from tflite_parse.errors import printable
-
-BAD_INPUT = 2  # as for a usage error; 1 is for a check that fails
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename is not None:
-        return f"{error.filename}: {error.strerror}"
-    return str(error) or type(error).__name__
 
 
 def main() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly on a closed pipe, as `cat` does
+    console.fill_closed_descriptors()
     try:
-        sys.exit(cli.main(prog_name="tflite-parse", standalone_mode=False))
+        with reporting_errors(verbose=False):  # those of `--help`, which comes before any command
+            sys.exit(cli.main(prog_name="tflite-parse", standalone_mode=False))
     except click.ClickException as error:
         error.show()
+        sys.exit(BAD_INPUT)
     except click.Abort:
         sys.exit(128 + signal.SIGINT)
-    except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        click.echo(f"Error: {printable(_describe(error))}", err=True)
-    sys.exit(BAD_INPUT)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import IO, Any, Protocol, TypeVar, cast
+from typing import IO, Any, Protocol, TypeVar
 
 from tflite_parse.errors import printable
 from tflite_parse.records.atomic import writing_whole
@@ -24,21 +25,12 @@ class _HasRecords(Protocol):
 _Batch = TypeVar("_Batch", bound=_HasRecords)
 
 
-def _binary(stream: Any, name: str) -> Any:
-    if stream is None:
-        raise OSError(errno.EBADF, "it is closed", name)
-    return stream.buffer
-
-
-def standard_input() -> IO[bytes]:
-    return cast(IO[bytes], _binary(sys.stdin, "standard input"))
-
-
 def standard_output() -> IO[bytes]:
     """Unbuffered, so that nothing is left to fail as Python exits."""
-    buffer = _binary(sys.stdout, "standard output")
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "it is closed", "standard output")
     sys.stdout.flush()
-    return writing_whole(getattr(buffer, "raw", buffer))
+    return writing_whole(getattr(sys.stdout.buffer, "raw", sys.stdout.buffer))
 
 
 def write(text: bytes) -> None:
@@ -47,7 +39,8 @@ def write(text: bytes) -> None:
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with contextlib.suppress(OSError):  # a full log must not change the exit code
+        print(printable(text), file=sys.stderr)
 
 
 def report(value: Any, as_json: bool, to_lines: Callable[[Any], Iterable[str]]) -> None:
@@ -62,7 +55,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def with_progress(batches: Iterable[_Batch]) -> Iterator[_Batch]:
+def with_progress(batches: Iterable[_Batch], total: int | None = None) -> Iterator[_Batch]:
     """Counts records on standard error, once the work has taken a while."""
     start = time.monotonic()
     remaining, count = iter(batches), 0
@@ -76,10 +69,20 @@ def with_progress(batches: Iterable[_Batch]) -> Iterator[_Batch]:
     from tqdm import tqdm  # slow to import, and short work has no use for it
 
     interval = 0.2 if sys.stderr.isatty() else 5
-    with tqdm(initial=count, unit=" records", unit_scale=True, mininterval=interval) as bar:
+    with tqdm(
+        initial=count, total=total, unit=" records", unit_scale=True, mininterval=interval
+    ) as bar:
         for batch in remaining:
             yield batch
             bar.update(len(batch.records))
+
+
+def fill_closed_descriptors() -> None:
+    """Or the next files to be opened would take their numbers, and get what is printed."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        if descriptor == 2:
+            sys.stderr = open(descriptor, "w")  # noqa: SIM115 (open until exit)
+    os.close(descriptor)
 
 
 def silence_native_logs() -> None:

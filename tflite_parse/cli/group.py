@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from typing import Any
 
 import click
 
 from tflite_parse.cli import commands, console
+from tflite_parse.cli.exits import reporting_errors
 
 
 class _Commands(click.Group):
@@ -21,18 +23,25 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, cmd_name)
         return command
 
+    def invoke(self, ctx: click.Context) -> Any:
+        with reporting_errors(ctx.params["verbose"]):
+            return super().invoke(ctx)
+
 
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="tflite-parse")
-@click.option("--verbose", is_flag=True, help="Show the runtime's own log.")
+@click.option(
+    "--verbose", is_flag=True, help="Show the runtime's own log, and a crash's traceback."
+)
 def cli(verbose: bool) -> None:
     """Look at tf.Example records, and run, check and time .tflite models on them.
 
-    RECORDS are TFRecord files (plain, gzip or zlib), globs, name@N shard sets, JSON Lines files,
-    or - for standard input. The exit code is 1 if a check fails, and 2 for bad input.
+    RECORDS are TFRecord, JSON Lines or Parquet files, given as paths, URLs, folders, globs, name@N
+    shard sets, or - for standard input. The exit code is 1 if outputs differ, 2 for bad input, and
+    70 for an internal error.
     """
     if not verbose:
         console.silence_native_logs()
