@@ -12,7 +12,7 @@ typedef struct {
 // Each class is the first and last characters of its ranges. Names of one letter are Perl's.
 static const struct {
   char name[7];
-  char ranges[9];
+  char ranges[10];  // up to two NULs
 } kNamedClasses[] = {
     {"d", "09"},           {"s", "\t\n\f\r  "}, {"w", "09AZ__az"},   {"alnum", "09AZaz"},
     {"alpha", "AZaz"},     {"ascii", "\0\x7f"}, {"blank", "\t\t  "}, {"cntrl", "\0\x1f\x7f\x7f"},
