@@ -1,7 +1,6 @@
-#include <locale.h>
-#include <stdio.h>
-
-#include "ops/op.h"
+#include "base/platform.h"
+#include "ops/string/numbers.h"
+#include "ops/string_op.h"
 
 #define MAX_DIGITS 4096      // for the width and for the precision
 #define MAX_PLAIN_BYTES 330  // the largest double, with its sign and six decimals
@@ -12,11 +11,6 @@ typedef struct {
   char flag;
   char format[12];  // built from checked pieces; the model's text never reaches printf
 } Style;
-
-static bool is_real(tp_Type type) {
-  return type == TP_FLOAT16 || type == TP_FLOAT32 || type == TP_FLOAT64 || type == TP_COMPLEX64 ||
-         type == TP_COMPLEX128;
-}
 
 static bool read_style(tp_Node *node, tp_Type type, Style *style) {
   int64_t width = -1, precision = -1;
@@ -33,7 +27,7 @@ static bool read_style(tp_Node *node, tp_Type type, Style *style) {
   }
   if (scientific && shortest)
     return tp_Node_fail(node, "scientific and shortest exclude each other");
-  if (!is_real(type) && type != TP_STRING && (scientific || shortest || precision >= 0)) {
+  if (!tp_is_real(type) && type != TP_STRING && (scientific || shortest || precision >= 0)) {
     return tp_Node_fail(node, "scientific, shortest and precision are not for %s",
                         tp_Type_name(type));
   }
@@ -42,46 +36,25 @@ static bool read_style(tp_Node *node, tp_Type type, Style *style) {
   if (fill.bytes.size > 1 || (fill.bytes.size && !memchr(" +-0#", style->flag, 5))) {
     return tp_Node_fail(node, "fill must be empty, or one of ' ', '+', '-', '0' and '#'");
   }
-  bool is_unsigned =
-      type == TP_UINT8 || type == TP_UINT16 || type == TP_UINT32 || type == TP_UINT64;
-  const char *conversion = is_unsigned ? "*" PRIu64 : "*" PRId64;
-  if (is_real(type)) conversion = scientific ? "*.*e" : shortest ? "*.*g" : "*.*f";
-  int flag_count = style->flag && (style->flag != '#' || is_real(type));
+  const char *conversion = tp_is_unsigned(type) ? "*" PRIu64 : "*" PRId64;
+  if (tp_is_real(type)) conversion = scientific ? "*.*e" : shortest ? "*.*g" : "*.*f";
+  int flag_count = style->flag && (style->flag != '#' || tp_is_real(type));
   snprintf(style->format, sizeof style->format, "%%%.*s%s", flag_count, &style->flag, conversion);
   return true;
-}
-
-static double widen_half(uint16_t half) {
-  int exponent = half >> 10 & 31, fraction = half & 1023;
-  double size = exponent == 31  ? (fraction ? __builtin_nan("") : __builtin_inf())
-                : exponent == 0 ? fraction * 0x1p-24
-                                : (fraction + 1024) * 0x1p-25 * (1 << exponent);
-  return half >> 15 ? -size : size;
-}
-
-// Element `at`, counting each half of a complex number.
-static double real_at(const tp_Tensor *input, size_t at) {
-  if (input->type == TP_FLOAT16) return widen_half(((const uint16_t *)input->data)[at]);
-  bool is_single = input->type == TP_FLOAT32 || input->type == TP_COMPLEX64;
-  return is_single ? ((const float *)input->data)[at] : ((const double *)input->data)[at];
-}
-
-static int64_t integer_at(const tp_Tensor *input, size_t at) {
-  size_t size = tp_Type_size(input->type), spare_bits = 64 - 8 * size;
-  uint64_t bits = 0;
-  memcpy(&bits, (const uint8_t *)input->data + at * size, TP_MIN(size, sizeof bits));
-  bool is_signed = input->type == TP_INT8 || input->type == TP_INT16 || input->type == TP_INT32;
-  return is_signed ? (int64_t)(bits << spare_bits) >> spare_bits : (int64_t)bits;
 }
 
 static bool append_number(tp_Node *node, const Style *style, const tp_Tensor *input, size_t at) {
   size_t room = MAX_PLAIN_BYTES + (size_t)(style->width + style->precision + 1);
   char *text = tp_Node_reserve_text(node, room);
   if (!text) return false;
-  int size =
-      is_real(input->type)
-          ? snprintf(text, room, style->format, style->width, style->precision, real_at(input, at))
-          : snprintf(text, room, style->format, style->width, integer_at(input, at));
+  if (!tp_is_real(input->type) && !style->width && !style->flag) {
+    node->text.count += tp_format_integer_at(input, at, (uint8_t *)text);
+    return true;
+  }
+  int size = tp_is_real(input->type)
+                 ? snprintf(text, room, style->format, style->width, style->precision,
+                            tp_real_at(input, at))
+                 : snprintf(text, room, style->format, style->width, tp_integer_at(input, at));
   if (size < 0) return tp_fail_no_memory(&node->error);
   node->text.count += (size_t)size;
   return true;
@@ -125,17 +98,15 @@ static bool run(tp_Node *node) {
   tp_Span *out = tp_Node_output_like(node, 0, TP_STRING, input);
   if (!out) return false;
   // The application's locale must not change the decimal point.
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  if (!plain) return tp_fail_no_memory(&node->error);
-  locale_t previous = uselocale(plain);
+  tp_PlainLocale locale;
+  if (!tp_PlainLocale_enter(&locale)) return tp_fail_no_memory(&node->error);
   bool ok = true;
   for (size_t i = 0; ok && i < input->count; i++) {
     size_t start = node->text.count;
-    ok = append_element(node, &style, input, i);
+    ok = append_element(node, &style, input, i) && tp_Node_limit_text(node, node->text.count);
     out[i].size = node->text.count - start;
   }
-  uselocale(previous);
-  freelocale(plain);
+  tp_PlainLocale_leave(&locale);
   if (ok) tp_Node_link_text(node, out, input->count);
   return ok;
 }
