@@ -3,15 +3,18 @@
 import gc
 import io
 import runpy
+import sys
 import weakref
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import ROOT, models
+from support import ROOT, models, run_python
 from support.models import ModelWriter, Open, add_parse_node, strings
 
 import tflite_parse as tp
+from tflite_parse._native import kernels
+from tflite_parse.graph.model_file import ModelFile
 
 each_route = pytest.mark.parametrize("route", models.ROUTES)
 RECORDS = [tp.encode_example({"x": n}) for n in (1, 2)]
@@ -63,13 +66,113 @@ def test_attributes_strings_and_shapes(route, form):
     assert seen == [attributes] * 2
 
 
+def attributes_seen(op, options, **arguments):
+    seen, resolver = [], tp.OpResolver()
+    resolver.add_custom(op, lambda inputs, attrs: seen.append(attrs) or inputs, **arguments)
+    tp.Model(after_parsing(op, options=options), resolver=resolver)(RECORDS)
+    return seen[0]
+
+
+INT64 = np.dtype(np.int64)
+
+
 def test_type_attributes_are_dtypes_in_both_forms():
-    seen = []
-    resolver = resolver_with(Mine=lambda inputs, attrs: seen.append(attrs) or inputs)
     node_def = b"\x2a\x07\x0a\x01T\x12\x02\x30\x09"
-    for options in (models.plain_options({"T": 4}), models.flex_options("Mine", node_def)):
-        tp.Model(after_parsing(options=options), resolver=resolver)(RECORDS)
-    assert seen == [{"T": np.dtype(np.int64)}] * 2
+    assert attributes_seen("Mine", models.plain_options({"T": 4})) == {"T": INT64}
+    assert attributes_seen("FlexMine", models.flex_options("Mine", node_def)) == {"T": INT64}
+
+
+def test_a_declaration_says_which_numbers_are_types():
+    stored = {"dtype": 4, "kind": 4}
+    plain, flex = models.plain_options(stored), models.flex_options("Mine", stored)
+    assert attributes_seen("Mine", plain) == attributes_seen("FlexMine", flex) == stored
+    declared = {"kind": "type", "sizes": "list(int)", "Tin": "inputs[0:]"}
+    expected = {"dtype": 4, "kind": INT64, "sizes": [], "Tin": [INT64]}
+    assert attributes_seen("Mine", plain, attrs=declared) == expected
+    with pytest.raises(ValueError, match="'kind' must be one of"):
+        tp.OpResolver().add_custom("Mine", print, {"kind": "dtype"})
+
+
+def test_tensorflows_ops_come_declared():
+    plain = models.plain_options({"T": 4, "out_idx": 2, "axis": 2})
+    assert attributes_seen("Unique", plain) == {"T": INT64, "out_idx": np.int32, "axis": 2}
+    assert attributes_seen("IdentityN", b"") == {"T": [INT64]}
+
+
+def test_a_lost_attribute_is_refused_with_the_cure():
+    resolver = tp.OpResolver()
+    resolver.add_custom("Mine", lambda inputs, _: inputs, {"extent": "shape"})
+    message = r"drops its attribute extent; convert with tf\.lite\.OpsSet\.SELECT_TF_OPS"
+    with pytest.raises(RuntimeError, match=message):
+        models.invoke(models.interpreter(after_parsing(), "resolver", resolver), strings(RECORDS))
+    assert "extent" in resolver.lacks(last_node(after_parsing()))
+    assert resolver.lacks(last_node(after_parsing("FlexMine"))) is None
+
+
+def last_node(content):
+    return ModelFile(content).subgraphs[0].nodes[-1]
+
+
+@pytest.mark.parametrize(
+    ("op", "attributes", "is_c", "needs_re2"),
+    [
+        ("StringLower", {"encoding": ""}, True, False),
+        ("FlexStringLower", {"encoding": "utf-8"}, False, False),
+        ("StaticRegexReplace", {"pattern": "[,.]", "rewrite": ""}, True, False),
+        ("StaticRegexReplace", {"pattern": "a|b", "rewrite": ""}, False, True),
+        ("RegexFullMatch", {}, False, True),
+        ("Mine", {}, False, False),
+    ],
+)
+def test_which_nodes_need_python_and_re2(monkeypatch, op, attributes, is_c, needs_re2):
+    node = last_node(after_parsing(op, options=models.plain_options(attributes)))
+    assert tp.OpResolver().runs_in_c(node) == is_c
+    monkeypatch.setitem(sys.modules, "re2", None)
+    assert ("tflite-parse[text]" in (tp.OpResolver().lacks(node) or "")) == needs_re2
+
+
+def test_python_ops_run_where_memory_cannot_be_both_written_and_executed():
+    code = """
+        import ctypes, sys
+        if sys.platform != "linux" or ctypes.CDLL(None).prctl(65, 1, 0, 0, 0):  # PR_SET_MDWE
+            sys.exit(print("skip"))
+        from support import models
+        import tflite_parse as tp
+        resolver = tp.OpResolver()
+        resolver.add_custom("Mine", lambda inputs, _: [[len(inputs[0][0])]])
+        content = models.one_op_model("Mine", [models.Open("string", (1,))], [models.Open("int64")])
+        runner = models.interpreter(content, "resolver", resolver)
+        print(*tp.Model(content, resolver=resolver)([b"ab"]).values(), end=" ")
+        print(*models.invoke(runner, models.strings([b"abc"])))
+    """
+    if (printed := run_python(code).strip()) == "skip":
+        pytest.skip("this system has no PR_SET_MDWE")
+    assert printed == "[2] [3]"
+
+
+def test_an_interrupt_on_the_way_into_an_op_stays_an_interrupt():
+    model = tp.Model(after_parsing(), resolver=resolver_with(Mine=lambda inputs, _: inputs))
+
+    def interrupt_first_line(frame, *_):
+        if frame.f_code.co_filename == kernels.__file__ and "address" in frame.f_locals:
+            raise KeyboardInterrupt
+
+    previous = sys.gettrace()
+    sys.settrace(interrupt_first_line)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model(RECORDS)
+    finally:
+        sys.settrace(previous)
+    assert model(RECORDS)["out"].tolist() == [1, 2]
+
+
+@each_route
+def test_one_name_can_stand_for_many_functions_at_once(route):
+    resolvers = [resolver_with(Mine=lambda inputs, _, n=n: [inputs[0] * n]) for n in range(600)]
+    content = after_parsing()
+    runners = [models.interpreter(content, route, resolver) for resolver in resolvers]
+    assert [models.invoke(r, strings(RECORDS))[0][0] for r in runners] == list(range(600))
 
 
 @each_route

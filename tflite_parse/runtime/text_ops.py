@@ -1,73 +1,54 @@
-"""The ops of Keras's TextVectorization, as Python kernels."""
+"""The text ops, or the nodes of them, that need RE2 or Unicode's tables."""
 
 from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tflite_parse._extras import import_extra
-from tflite_parse._native.kernels import OpFunction
+from tflite_parse._native.text import c_takes_replacement
 from tflite_parse._values import Array, encode_text
+from tflite_parse.runtime.python_op import PythonOp
 
 _REWRITE_ESCAPE = re.compile(rb"\\(.?)", re.DOTALL)
 
 
-def _strings(tensor: Array) -> list[bytes]:
+def _map(function: Callable[[bytes], Any], tensor: Array, dtype: type = object) -> list[Array]:
     if tensor.dtype != object:
         raise TypeError(f"expected a string tensor, found {tensor.dtype}")
-    strings: list[bytes] = tensor.ravel().tolist()
-    return strings
+    return [np.fromiter(map(function, tensor.flat), dtype, tensor.size).reshape(tensor.shape)]
 
 
-def _shaped(strings: list[bytes], shape: Any) -> Array:
-    return np.fromiter(strings, object, len(strings)).reshape(shape)
+def _change_case(change: Callable[[str], str], inputs: list[Array], _: Any) -> list[Array]:
+    """C has checked that the encoding is UTF-8. With that, TensorFlow ends a string at a NUL."""
+    (tensor,) = inputs
+    return _map(lambda s: change(s.partition(b"\0")[0].decode(errors="replace")).encode(), tensor)
 
 
-def string_lower(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
-    (tensor,), encoding = inputs, attrs.get("encoding", "")
-    if encoding == "":
-        lowered = [text.lower() for text in _strings(tensor)]
-    elif encoding == "utf-8":
-        lowered = [text.decode(errors="replace").lower().encode() for text in _strings(tensor)]
-    else:
-        raise ValueError(f"encoding must be '' or 'utf-8', not {encoding!r}")
-    return [_shaped(lowered, tensor.shape)]
+def import_re2(_: object = None) -> Any:
+    return import_extra("re2", "text", "a regular expression of this kind")
 
 
-def string_split(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
-    tensor, separator = inputs
-    if tensor.ndim != 1 or separator.size != 1:
-        raise ValueError("StringSplitV2 takes a vector of strings and one separator")
-    most, (delimiter,) = attrs.get("maxsplit", -1), _strings(separator)
-    rows = [text.split(delimiter or None, most) if most else [text] for text in _strings(tensor)]
-    if most > 0 and not delimiter:  # after its last split TensorFlow keeps the rest, even if empty
-        rows = [[*row, b""] if len(row) == most else row for row in rows]
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    tokens = [token for row in rows for token in row]
-    indices = np.empty((len(tokens), 2), np.int64)
-    indices[:, 0] = np.repeat(np.arange(len(rows)), lengths)
-    indices[:, 1] = np.arange(len(tokens)) - np.repeat(lengths.cumsum() - lengths, lengths)
-    return [indices, _shaped(tokens, -1), np.array([len(rows), lengths.max(initial=0)])]
-
-
-def import_re2() -> Any:
-    return import_extra("re2", "text", "StaticRegexReplace")
+@functools.lru_cache(maxsize=64)
+def _compile(pattern: bytes) -> Any:
+    re2 = import_re2()
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        raise ValueError(f"the pattern {pattern!r} is invalid: {error}") from None
 
 
 class _Replacer:
     """RE2's own Replace and GlobalReplace, which its Python module does not expose."""
 
     def __init__(self, pattern: bytes, rewrite: bytes, replace_global: bool) -> None:
-        re2 = import_re2()
-        options = re2.Options()
-        options.log_errors = False
-        try:
-            self._regex = re2.compile(pattern, options)
-        except re2.error as error:
-            raise ValueError(f"the pattern {pattern!r} is invalid: {error}") from None
+        self._regex = _compile(pattern)
         self._replace_global = replace_global
         self._pieces: list[bytes | int] = []  # text, or the number of a group
         for index, piece in enumerate(_REWRITE_ESCAPE.split(rewrite)):
@@ -102,15 +83,43 @@ def _character_size(head: bytes) -> int:
 _replacer = functools.lru_cache(maxsize=64)(_Replacer)
 
 
-def static_regex_replace(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
-    (tensor,) = inputs
-    pattern, rewrite = encode_text(attrs.get("pattern")), encode_text(attrs.get("rewrite"))
-    replace = _replacer(pattern, rewrite, bool(attrs.get("replace_global", True)))
-    return [_shaped(list(map(replace, _strings(tensor))), tensor.shape)]
+def _texts(inputs: list[Array], attrs: dict[str, Any], *names: str) -> list[bytes]:
+    """A static op has them as attributes, and its twin as inputs."""
+    values = [tensor.item() for tensor in inputs[1:]] or [attrs.get(name) for name in names]
+    return list(map(encode_text, values))
 
 
-TEXT_OPS: dict[str, OpFunction] = {
-    "StringLower": string_lower,
-    "StringSplitV2": string_split,
-    "StaticRegexReplace": static_regex_replace,
+def _regex_replace(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
+    pattern, rewrite = _texts(inputs, attrs, "pattern", "rewrite")
+    return _map(_replacer(pattern, rewrite, bool(attrs.get("replace_global", True))), inputs[0])
+
+
+def _regex_full_match(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
+    (pattern,) = _texts(inputs, attrs, "pattern")
+    regex = _compile(pattern)
+    return _map(lambda text: regex.fullmatch(text) is not None, inputs[0], bool)
+
+
+def needs_library(op: str, attrs: dict[str, Any]) -> bool:
+    """Whether C may pass a node with these attributes on to one of LIBRARY_OPS."""
+    if op == "StaticRegexReplace":
+        pattern, rewrite = (str(attrs.get(name, "")) for name in ("pattern", "rewrite"))
+        return not c_takes_replacement(pattern, rewrite)
+    return op in LIBRARY_OPS and attrs.get("encoding") == "utf-8"
+
+
+_regex_op = functools.partial(PythonOp, import_libraries=import_re2, is_ours=True)
+LIBRARY_OPS = {
+    op.name: op
+    for op in (
+        PythonOp("StringLower", functools.partial(_change_case, str.lower), is_ours=True),
+        PythonOp("StringUpper", functools.partial(_change_case, str.upper), is_ours=True),
+        _regex_op("StaticRegexReplace", _regex_replace),
+    )
 }
+REGEX_OPS = (
+    _regex_op("RegexReplace", _regex_replace),
+    _regex_op("RegexFullMatch", _regex_full_match),
+    _regex_op("StaticRegexFullMatch", _regex_full_match),
+)
+static_regex_replace = _regex_replace  # until Model asks OpResolver.lacks
