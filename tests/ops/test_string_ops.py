@@ -110,14 +110,14 @@ def test_as_string_cuts_strings_to_the_precision(tf, width):
 
 @matches_tensorflow("StringFormat")
 def test_string_format(draw, op):
-    # What TensorFlow prints for an empty tensor depends on whether it has a buffer.
+    # Where it shows no value, what TensorFlow prints depends on whether it has a buffer.
     shapes = array_shapes(min_dims=0, max_dims=3, max_side=5)
     types = draw(st.lists(st.sampled_from(REAL_TYPES), min_size=1, max_size=2))
     return {
         "inputs": [_printable(draw, dtype, shapes, ANY_TEXT) for dtype in types],
         "template": "x: " + ", ".join(["{}"] * len(types)) + draw(st.sampled_from(["", "%s"])),
         "placeholder": "{}",
-        "summarize": draw(st.integers(-1, 3)),
+        "summarize": draw(st.sampled_from([-1, 1, 2, 3])),
     }
 
 

@@ -83,9 +83,9 @@ def test_its_refusal_is_a_model_error_and_a_model_with_it_pickles(resolver):
         tp.Model(content, resolver=resolver)([b"no zlib"])
 
 
-UNSAFE = """ReadFile WriteFile MatchingFiles ImmutableConst RestoreV2 GenerateVocabRemapping EncodeProto
+UNSAFE = """ReadFile WriteFile MatchingFiles ImmutableConst RestoreV2 GenerateVocabRemapping
     PyFunc PyFuncStateless EagerPyFunc DebugIdentity CopyHost Abort Send RandomUniform VarHandleOp
-    StatelessIf PartitionedCall TFRecordDataset"""
+    EncodeProto StatelessIf PartitionedCall TFRecordDataset"""
 
 
 @pytest.mark.parametrize("op", UNSAFE.split())
