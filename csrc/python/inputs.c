@@ -31,3 +31,13 @@ bool tp_py_read_string(PyObject *item, PyObject *owners, tp_Span *string) {
   Py_XDECREF(bytes);
   return ok;
 }
+
+const int64_t *tp_py_read_splits(PyObject *array, size_t items, size_t *rows) {
+  size_t count = tp_py_plain_type(array) == TP_INT64 ? PyArray_SIZE((PyArrayObject *)array) : 0;
+  const int64_t *splits = count ? PyArray_DATA((PyArrayObject *)array) : NULL;
+  bool ok = count && splits[0] >= 0 && (uint64_t)splits[count - 1] <= items;
+  for (size_t i = 1; i < count; i++) ok &= splits[i - 1] <= splits[i];
+  if (!ok) PyErr_Format(PyExc_ValueError, "row splits must rise from 0 to at most %zu", items);
+  *rows = count - 1;
+  return ok ? splits : NULL;
+}

@@ -58,6 +58,27 @@ def test_the_schema_does_not_depend_on_the_records(batch):
         )
 
 
+@pytest.mark.parametrize("dtype", ["int64", "string"])
+def test_padding_does_not_change_the_schema(dtype):
+    spec = {"x": tp.FixedLenSequenceFeature([2], dtype, True)}
+    parser, tables = tp.SequenceParser(spec, spec, strings="arrow"), []
+    for steps in range(3):
+        values = np.ones((steps, 2), int).astype(bytes if dtype == "string" else int)
+        results = parser([tp.encode_sequence_example({"x": values}, {"x": values}), b""])
+        tables += map(pa.table, results[:2])
+    joined = pa.concat_tables(tables)
+    joined.validate(full=True)
+    assert list(map(len, joined["x"].to_pylist())) == [0] * 4 + [1] * 4 + [2] * 4
+
+
+def test_a_lone_record_does_not_export_as_several_rows():
+    specs = {"v": SPECS["v"], "matrix": tp.SparseFeature(["i", "n"], "v", "int64", [4, 2])}
+    results = tp.parse_single_example(RECORDS[0], specs).values()
+    for result in *results, tp.parse_single_example(RECORDS[0], {"s": SPECS["s"]}, strings="arrow"):
+        with pytest.raises(ValueError, match="lone record"):
+            result.__arrow_c_array__()
+
+
 def test_rows_padded_to_nothing_are_still_rows():
     specs = {"x": tp.FixedLenSequenceFeature([], "int64", True)}
     assert pa.table(tp.parse_example([b"", b""], specs, strings="arrow")).to_pydict() == {
