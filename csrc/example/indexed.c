@@ -15,6 +15,7 @@ typedef int32_t Lanes __attribute__((vector_size(16)));
 
 static Indices indices_of(const tp_Recipe *recipe, const tp_Part *part) {
   Indices indices = {.count = recipe->index_count};
+  // An unknown size, -1, counts as the largest.
   if (tp_element_count(recipe->sizes, indices.count) <= INT32_MAX) indices.sizes = recipe->sizes;
   for (size_t i = 0; i < indices.count; i++) {
     indices.columns[i] = tp_Part_int64s(part, recipe->index_columns[i]);
@@ -92,7 +93,8 @@ static void check_index(tp_Part *part, const tp_Recipe *recipe, size_t which) {
     tp_Part_fail(part, i, column->key, "expected %" PRIu64 " indices, one a value, found %" PRIu64,
                  wanted[i + 1] - wanted[i], found[i + 1] - found[i]);
   }
-  const int64_t *indices = tp_Part_int64s(part, column), size = recipe->sizes[which];
+  const int64_t *indices = tp_Part_int64s(part, column);
+  const int64_t size = recipe->sizes[which] < 0 ? INT64_MAX : recipe->sizes[which];
   for (size_t at = 0, end = (size_t)found[part->count]; at < end; at++) {
     if (TP_LIKELY((uint64_t)indices[at] < (uint64_t)size)) continue;
     size_t record = 0;

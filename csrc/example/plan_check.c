@@ -5,19 +5,23 @@
 #define MAX_FEATURE_RANK (TP_MAX_RANK - 2)  // leaves room for a batch and a step dimension
 #define MAX_WIDTH INT32_MAX                 // no record holds more values
 
-static bool check_dims(tp_Span key, const int64_t *dims, size_t rank, tp_Error *error) {
+static bool check_dims(const tp_Feature *feature, tp_Error *error) {
+  tp_Span key = feature->key;
+  size_t rank = feature->rank;
+  int64_t least = feature->layout == TP_INDEXED ? -1 : 0;
   if (rank > MAX_FEATURE_RANK) {
     return tp_fail_spec(error, key, "rank %zu is past the limit of %d", rank, MAX_FEATURE_RANK);
   }
   for (size_t i = 0; i < rank; i++) {
-    if (dims[i] < 0) return tp_fail_spec(error, key, "dimension %zu is unknown or negative", i);
+    if (feature->shape[i] < least)
+      return tp_fail_spec(error, key, "dimension %zu is unknown or negative", i);
   }
   return true;
 }
 
 static bool check_dense(const tp_Feature *feature, tp_Error *error) {
   tp_Span key = feature->key;
-  if (!check_dims(key, feature->shape, feature->rank, error)) return false;
+  if (!check_dims(feature, error)) return false;
   uint64_t extent = 1;  // a zero dimension does not excuse the others
   for (size_t i = 0; i < feature->rank; i++) {
     extent = tp_saturating_multiply(extent, (uint64_t)TP_MAX(feature->shape[i], 1));
@@ -86,7 +90,7 @@ bool tp_Feature_check(const tp_Feature *feature, tp_Message message, tp_Error *e
       return check_ragged(feature, error);
     case TP_INDEXED:
       if (feature->rank == 0) return tp_fail_spec(error, key, "at least one index key is needed");
-      return check_dims(key, feature->shape, feature->rank, error);
+      return check_dims(feature, error);
   }
   return tp_fail_spec(error, key, "the layout is of no known kind");
 }

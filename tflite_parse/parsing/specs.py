@@ -8,21 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse._native.plans import PARTITION_KINDS, Layout, Spec
-from tflite_parse._values import Array, as_values, encode_text
+from tflite_parse._values import Array, as_values, decode_text, encode_text, unwrap
 from tflite_parse.errors import SpecError
+from tflite_parse.parsing import features as forms
+from tflite_parse.parsing.plans import PARTITION_KINDS, Layout, Spec
 
 Features = Mapping[str, Any]
 
 _INT64_RANGE = range(-(2**63), 2**63)
+_TENSORFLOW_ENUMS = {1: "float32", 3: "int32", 7: "string", 9: "int64"}
 
 
 def dtype_name(dtype: Any) -> str:
-    """The name of a dtype that is given as a name, or as NumPy's, TensorFlow's or Python's."""
+    """The name of a dtype given as a name, as TensorFlow's enum, or as a library's own."""
     if hasattr(dtype, "as_datatype_enum"):  # a tf.DType
         return str(dtype.name)
     if isinstance(dtype, str) and dtype in ("string", "float32", "int64"):
         return dtype
+    if isinstance(dtype, int):
+        return _TENSORFLOW_ENUMS.get(dtype, f"the enum {dtype}")
     if dtype is None:
         raise TypeError("the dtype is missing")
     if dtype is float or (isinstance(dtype, str) and dtype == "float"):  # as TensorFlow reads them
@@ -48,6 +52,7 @@ def _integer(value: Any) -> int:
 def _shape(shape: Any) -> tuple[int, ...]:
     if shape is None:
         raise TypeError("the shape is missing")
+    shape = unwrap(shape)
     sizes = list(shape) if hasattr(shape, "__iter__") else [shape]
     if any(size is None for size in sizes):
         raise ValueError("every dimension must be known; use FixedLenSequenceFeature for steps")
@@ -151,3 +156,25 @@ def read_all_specs(features: Features | None, lists: Features | None = None) -> 
     if not specs:
         raise SpecError("at least one feature is needed")
     return specs
+
+
+def as_feature(spec: Spec) -> forms.Feature:
+    """A feature that reads back as the spec."""
+    key, shape = decode_text(spec.key), list(spec.shape)
+    if spec.layout == Layout.DENSE:
+        default = None if spec.default is None else spec.default.reshape(shape).tolist()
+        return forms.FixedLenFeature(shape, spec.dtype, default)
+    if spec.layout == Layout.PADDED:
+        default = None if spec.default is None else spec.default.item()
+        return forms.FixedLenSequenceFeature(shape, spec.dtype, spec.allow_missing, default)
+    if spec.layout == Layout.SPARSE:
+        return forms.VarLenFeature(spec.dtype)
+    if spec.layout == Layout.INDEXED:
+        index_keys = list(map(decode_text, spec.index_keys))
+        return forms.SparseFeature(index_keys, key, spec.dtype, shape, spec.already_sorted)
+    partitions = tuple(
+        getattr(forms, kind)(decode_text(argument) if isinstance(argument, bytes) else argument)
+        for kind, argument in spec.partitions
+    )
+    value_key = None if key == spec.name else key
+    return forms.RaggedFeature(spec.dtype, value_key, partitions, spec.splits_dtype)
