@@ -153,18 +153,15 @@ static PyObject *new_shape(const tp_Output *tensor) {
   return shape;
 }
 
-PyObject *tp_py_pack_strings(const tp_Output *strings) {
+bool tp_py_pack_strings(const tp_Output *strings, PyObject **shape, PyObject **offsets,
+                        PyObject **bytes) {
   const tp_Span *spans = strings->data;
-  PyObject *offsets = tp_py_new_array(TP_INT64, &(int64_t){(int64_t)strings->count + 1}, 1);
-  if (!offsets) return NULL;
-  int64_t *ends = PyArray_DATA((PyArrayObject *)offsets), total = *ends++ = 0;
+  if (!(*offsets = tp_py_new_array(TP_INT64, &(int64_t){(int64_t)strings->count + 1}, 1)))
+    return false;
+  int64_t *ends = PyArray_DATA((PyArrayObject *)*offsets), total = *ends++ = 0;
   for (size_t i = 0; i < strings->count; i++) ends[i] = total += (int64_t)spans[i].size;
-  PyObject *bytes = tp_py_new_array(TP_UINT8, &total, 1);
-  if (!bytes) {
-    Py_DECREF(offsets);
-    return NULL;
-  }
-  uint8_t *out = PyArray_DATA((PyArrayObject *)bytes);
+  if (!(*bytes = tp_py_new_array(TP_UINT8, &total, 1))) return false;
+  uint8_t *out = PyArray_DATA((PyArrayObject *)*bytes);
   tp_concatenate(spans, strings->count, (tp_Span){0}, out, (size_t)total);
-  return Py_BuildValue("NNN", new_shape(strings), offsets, bytes);
+  return (*shape = new_shape(strings));
 }

@@ -34,8 +34,10 @@ PyObject *tp_py_raise(const tp_Error *error);
 PyObject *tp_py_new_array(tp_Type type, const int64_t *dims, size_t rank);
 // A copy of the tensor; strings become an object array of bytes.
 PyObject *tp_py_copy_tensor(const tp_Output *tensor);
-// Strings as a tuple of their shape, an int64 array of offsets and a uint8 array of bytes.
-PyObject *tp_py_pack_strings(const tp_Output *strings);
+// Strings as their shape, an int64 array of offsets and a uint8 array of bytes. The caller releases
+// those that are set, even if this returns false.
+bool tp_py_pack_strings(const tp_Output *strings, PyObject **shape, PyObject **offsets,
+                        PyObject **bytes);
 
 // ---- inputs.c ----
 
@@ -44,6 +46,8 @@ PyObject *tp_py_pack_strings(const tp_Output *strings);
 tp_Type tp_py_plain_type(PyObject *array);
 // Views bytes, or text as UTF-8, and adds the object that owns them to the list `owners`.
 bool tp_py_read_string(PyObject *item, PyObject *owners, tp_Span *string);
+// Checks a plain int64 array of row splits over so many items, and counts its rows.
+const int64_t *tp_py_read_splits(PyObject *array, size_t items, size_t *rows);
 
 // ---- records.c ----
 

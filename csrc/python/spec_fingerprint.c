@@ -7,11 +7,13 @@
 typedef struct {
   tp_Buffer bytes;
   PyObject *simplify;  // turns any other object into ones that are known here
+  PyObject *named;     // a list for the objects that are written by address, or None
 } Writer;
 
 // Each object is its type, a size and then its contents, so no two specs run together.
-static bool write_part(Writer *writer, const void *type, Py_ssize_t size, const void *data,
+static bool write_part(Writer *writer, void *type, Py_ssize_t size, const void *data,
                        size_t data_size) {
+  if (writer->named != Py_None && PyList_Append(writer->named, type) != 0) return false;
   uintptr_t header[2] = {(uintptr_t)type, (uintptr_t)size};
   return (tp_Buffer_append(&writer->bytes, header, sizeof header, 1) &&
           tp_Buffer_append(&writer->bytes, data, data_size, 1)) ||
@@ -72,9 +74,9 @@ static bool write_object(Writer *writer, PyObject *object, int depth) {
   return ok;
 }
 
-// (specs, simplify) -> bytes
+// (specs, simplify, a list or None) -> bytes, which hold only while what the list gains is alive
 PyObject *tp_py_fingerprint_specs(PyObject *const *arguments) {
-  Writer writer = {.simplify = arguments[1]};
+  Writer writer = {.simplify = arguments[1], .named = arguments[2]};
   bool ok = (tp_Buffer_reserve(&writer.bytes, 960, 1) || PyErr_NoMemory()) &&
             write_object(&writer, arguments[0], 0);
   PyObject *result = ok ? tp_py_bytes((tp_Span){writer.bytes.data, writer.bytes.count}) : NULL;

@@ -1,5 +1,6 @@
 """The parsing interface: inputs, errors, specs, threads and the cache."""
 
+import collections
 import gc
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -148,6 +149,69 @@ def test_the_cache_tells_equal_tuples_apart():
         for kind in (Ragged.RowSplits, Ragged.RowLengths)
     ]
     assert rows == [[[5, 6]], [[], [5, 6]]]
+
+
+def test_the_cache_tells_apart_classes_that_share_an_address():
+    def parse(name):
+        kind = collections.namedtuple(name, "key")
+        spec = {"x": Ragged("int64", partitions=[kind("p")])}
+        return tp.parse_single_example(tp.encode_example({"x": [5, 6], "p": [0, 2]}), spec)["x"]
+
+    for _ in range(5):
+        for name, rows in ("RowSplits", [[5, 6]]), ("RowLengths", [[], [5, 6]]):
+            assert parse(name).to_list() == rows
+            gc.collect(1)
+
+
+def test_a_lone_scalar_string_is_bytes():
+    record, spec = tp.encode_example({"x": b"a\0"}), {"x": tp.FixedLenFeature([], "string")}
+    for results in tp.parse_example(record, spec), tp.parse_sequence_example(record, spec)[0]:
+        assert (type(results["x"]), results["x"]) == (bytes, b"a\0")
+
+
+@pytest.mark.parametrize(("number", "name"), [(1, "float32"), (7, "string"), (9, "int64")])
+def test_a_dtype_may_be_tensorflows_enum(number, name):
+    by_enum, by_name = (
+        {"x": Ragged(t, row_splits_dtype=s)} for t, s in [(number, 3), (name, "int32")]
+    )
+    assert_same(tp.parse_example([b""], by_enum), tp.parse_example([b""], by_name))
+
+
+def test_a_sparse_feature_of_unknown_size():
+    parser = tp.Parser({"s": tp.SparseFeature(["i"], "v", "int64", [-1])})
+    tensor = parser([tp.encode_example({"i": [3, 1], "v": [7, 8]})])["s"]
+    assert (tensor.shape, tensor.to_dense().tolist()) == ((1, -1), [[0, 8, 0, 7]])
+    with pytest.raises(tp.ParseError, match="found -1"):
+        parser([tp.encode_example({"i": -1, "v": 7})])
+
+
+def test_names_defaults_and_shapes_may_be_tensors(tf):
+    spec = {
+        "a": tp.FixedLenFeature([], "string", tf.constant(b"a\0")),
+        "b": tp.FixedLenFeature(tf.constant([2]), "string", [tf.constant("b"), tf.constant("c")]),
+        "c": tp.FixedLenFeature(tf.TensorShape([2]), "float32", tf.constant([1.0, 2.0])),
+        "d": tp.FixedLenSequenceFeature([], "int64", True, tf.constant(4, tf.int64)),
+    }
+    results = tp.parse_example([b""], spec, tf.constant(["name"]))
+    assert [v.tolist() for v in results.values()] == [[b"a\0"], [[b"b", b"c"]], [[1, 2]], [[]]]
+    for records, names in ([b""], tf.constant(["name"])), (b"", tf.constant("name")):
+        with pytest.raises(tp.ParseError, match=r"record 0 \(b'name'\)"):
+            tp.parse_example(records, X, names)
+
+
+def test_a_parser_tells_its_features_even_after_pickling():
+    features = X | {
+        "d": tp.FixedLenFeature([1, 2], "string", [[b"a", b"b"]]),
+        "p": tp.FixedLenSequenceFeature([], "float32", True, 0.5),
+        "v": tp.VarLenFeature("int64"),
+        "r": Ragged("int64", "v", (Ragged.RowSplits("k"), Ragged.UniformRowLength(2)), "int64"),
+        "s": tp.SparseFeature(["i"], "v", "int64", [9]),
+    }
+    parser, lists = tp.Parser(features), {"x": Ragged("string")}
+    assert parser.features == pickle.loads(pickle.dumps(parser)).features == features
+    assert repr(parser).startswith("<Parser of 6 features ['x', 'd',")
+    parser = pickle.loads(pickle.dumps(tp.SequenceParser(X, lists)))
+    assert (parser.context_features, parser.sequence_features) == (X, lists)
 
 
 @pytest.mark.parametrize("size", [1, 20_000])

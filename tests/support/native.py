@@ -8,8 +8,7 @@ import numpy as np
 
 import tflite_parse as tp
 from tflite_parse._native import TYPE_NAMES, TYPE_NUMBERS
-from tflite_parse._native.plans import PARTITION_KINDS, Layout
-from tflite_parse.parsing.parser import _result_builder
+from tflite_parse.parsing.plans import PARTITION_KINDS, output_parts
 
 
 def _words(*numbers):
@@ -62,15 +61,18 @@ class Replies(io.BytesIO):
     def result(self, specs, is_sequence, single):
         if self.word():
             raise tp.ParseError("the core refused the call")
-        outputs, placed = [], []
+        context, lists, lengths = {}, {}, {}
         for spec in specs:
-            start = len(outputs)
-            outputs += [self.array() for _ in range(self.word())]
-            placed.append((spec, start, len(outputs)))
-        context, lists = (
-            _result_builder([p for p in placed if p[0].in_list == in_list])(outputs, single)
-            for in_list in (False, True)
-        )
-        dense_lists = [p for p in placed if p[0].in_list and p[0].layout == Layout.PADDED]
-        lengths = {spec.name: outputs[start + 1] for spec, start, _ in dense_lists}
+            outputs = [self.array() for _ in range(self.word())]
+            parts = dict(zip(output_parts(spec), outputs, strict=True))
+            if "lengths" in parts:
+                lengths[spec.name] = parts["lengths"]
+            (lists if spec.in_list else context)[spec.name] = _group(parts, outputs, single)
         return (context, lists, lengths) if is_sequence else context
+
+
+def _group(parts, outputs, single):
+    if "indices" in parts:
+        return tp.SparseTensor(**parts)
+    splits = outputs[1 + single :] if "row_splits" in parts else []
+    return tp.RaggedTensor(outputs[0], splits) if splits else outputs[0]

@@ -1,10 +1,9 @@
-"""Specs to and from the C core's tp_Feature, and the call that parses with them."""
+"""The C core's tp_Feature to and from plain fields, and the call that parses with a plan."""
 
 from __future__ import annotations
 
-import enum
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,17 +17,14 @@ from tflite_parse._native import (
     read_span,
     to_exception,
 )
-from tflite_parse._values import Array, as_values, decode_text
+from tflite_parse._values import as_values, decode_text
 
+# A feature by the names of parsing.plans.Spec.
+Fields: TypeAlias = Mapping[str, Any]
 
-class Layout(enum.IntEnum):
-    DENSE = lib.TP_DENSE
-    PADDED = lib.TP_PADDED
-    SPARSE = lib.TP_SPARSE
-    RAGGED = lib.TP_RAGGED
-    INDEXED = lib.TP_INDEXED
-
-
+LAYOUTS: dict[str, int] = {
+    name.removeprefix("TP_"): number for name, number in ffi.typeof("tp_Layout").relements.items()
+}
 PARTITION_KINDS: dict[str, int] = {
     "RowSplits": lib.TP_ROW_SPLITS,
     "RowLengths": lib.TP_ROW_LENGTHS,
@@ -53,23 +49,6 @@ _PARTS = {
 }
 
 
-class Spec(NamedTuple):
-    """A tp_Feature, and the name that its result goes by."""
-
-    name: str
-    key: bytes
-    dtype: str
-    layout: Layout
-    in_list: bool = False
-    shape: tuple[int, ...] = ()
-    default: Array | None = None  # flat
-    allow_missing: bool = False
-    splits_dtype: str = "int32"
-    partitions: tuple[tuple[str, bytes | int], ...] = ()  # a kind, and its key or length
-    index_keys: tuple[bytes, ...] = ()
-    already_sorted: bool = False
-
-
 class _FeatureWriter:
     """Keeps alive all that the structs which it fills point to."""
 
@@ -91,43 +70,42 @@ class _FeatureWriter:
             return {"kind": PARTITION_KINDS[kind], "key": self._span(argument)}
         return {"kind": PARTITION_KINDS[kind], "length": argument}
 
-    def fill(self, feature: Any, spec: Spec) -> None:
-        feature.key = self._span(spec.key)
-        feature.type = TYPE_NUMBERS[spec.dtype]
-        feature.layout = spec.layout
-        feature.in_feature_list = spec.in_list
-        feature.allow_missing = spec.allow_missing
-        feature.already_sorted = spec.already_sorted
-        feature.splits_type = TYPE_NUMBERS[spec.splits_dtype]
-        if spec.shape:
-            feature.rank = len(spec.shape)
-            feature.shape = self._keep(ffi.new("int64_t[]", spec.shape))
-        if spec.default is not None:
-            feature.default_count = spec.default.size
-            is_text = spec.dtype == "string"
+    def fill(self, feature: Any, fields: Fields) -> None:
+        feature.key = self._span(fields["key"])
+        feature.type = TYPE_NUMBERS[fields["dtype"]]
+        feature.layout = fields["layout"]
+        feature.in_feature_list = fields["in_list"]
+        feature.allow_missing = fields["allow_missing"]
+        feature.already_sorted = fields["already_sorted"]
+        feature.splits_type = TYPE_NUMBERS[fields["splits_dtype"]]
+        if fields["shape"]:
+            feature.rank = len(fields["shape"])
+            feature.shape = self._keep(ffi.new("int64_t[]", fields["shape"]))
+        if fields["default"] is not None:
+            feature.default_count = fields["default"].size
+            is_text = fields["dtype"] == "string"
             feature.defaults = self._keep(
-                (self._spans if is_text else ffi.from_buffer)(spec.default)
+                (self._spans if is_text else ffi.from_buffer)(fields["default"])
             )
-        if spec.partitions:
-            partitions = [self._partition(*partition) for partition in spec.partitions]
+        if fields["partitions"]:
+            partitions = [self._partition(*partition) for partition in fields["partitions"]]
             feature.partition_count = len(partitions)
             feature.partitions = self._keep(ffi.new("tp_Partition[]", partitions))
-        if spec.index_keys:
-            feature.index_keys = self._spans(spec.index_keys)
+        if fields["index_keys"]:
+            feature.index_keys = self._spans(fields["index_keys"])
 
 
-def compile_plan(specs: Sequence[Spec], is_sequence: bool) -> tuple[object, list[int]]:
-    """Returns a handle for `parse`, and where each spec's outputs start and the last one's end."""
-    features, writer = ffi.new("tp_Feature[]", len(specs)), _FeatureWriter()
-    for feature, spec in zip(features, specs, strict=True):
-        writer.fill(feature, spec)
-    error = ffi.new("tp_Error *")
+def new_parser(features: Sequence[Fields], is_sequence: bool, *options: Any) -> object:
+    """A handle for `parse`. The options are the result classes, packed strings and threads."""
+    structs, writer = ffi.new("tp_Feature[]", len(features)), _FeatureWriter()
+    for struct, fields in zip(structs, features, strict=True):
+        writer.fill(struct, fields)
+    names, error = tuple(fields["name"] for fields in features), ffi.new("tp_Error *")
     message = lib.TP_SEQUENCE_EXAMPLE if is_sequence else lib.TP_EXAMPLE
-    plan = lib.tp_Plan_new(message, features, len(specs), error)
+    plan = lib.tp_Plan_new(message, structs, len(features), error)
     if not plan:
         raise to_exception(error)
-    handle = builtins.new_parser(address_of(plan))
-    return handle, [lib.tp_Plan_first_output(plan, i) for i in range(len(specs) + 1)]
+    return builtins.new_parser(address_of(plan), names, *options)
 
 
 def _roles(feature: Any) -> list[int]:
@@ -135,20 +113,16 @@ def _roles(feature: Any) -> list[int]:
     return list(roles[0 : lib.tp_Feature_roles(feature, roles)])
 
 
-def output_parts(spec: Spec) -> list[str]:
-    """What each output of a valid spec holds, in the order of its plan and of the parsing ops."""
+def output_parts(fields: Fields) -> list[str]:
+    """What each output of a valid feature holds, in order."""
     feature, writer = ffi.new("tp_Feature *"), _FeatureWriter()
-    writer.fill(feature, spec)
+    writer.fill(feature, fields)
     return [_PARTS[role] for role in _roles(feature)]
 
 
 def count_outputs(feature: Any) -> int:
     """Of a pointer to a tp_Feature."""
     return len(_roles(feature))
-
-
-def read_feature(feature: Any) -> Spec:
-    return Spec(**feature_fields(feature))
 
 
 def feature_fields(feature: Any) -> dict[str, Any]:
@@ -166,7 +140,7 @@ def feature_fields(feature: Any) -> dict[str, Any]:
         "name": decode_text(key),
         "key": key,
         "dtype": dtype,
-        "layout": Layout(feature.layout),
+        "layout": feature.layout,
         "in_list": feature.in_feature_list,
         "shape": tuple(feature.shape[i] for i in range(feature.rank)),
         "default": default,
@@ -175,7 +149,20 @@ def feature_fields(feature: Any) -> dict[str, Any]:
     }
 
 
-# (handle, records, single, threads, packed strings) -> the plan's outputs
-parse: Callable[[object, Any, bool, int, bool], list[Any]] = builtins.parse
-# (specs, a function that simplifies unknown objects) -> bytes that only equal specs share
-fingerprint_specs: Callable[[object, Callable[[Any], object]], bytes] = builtins.fingerprint_specs
+# (handle, records, single) -> the results, or for SequenceExamples their three groups
+parse: Callable[[object, Any, bool], Any] = builtins.parse
+# (specs, a function that simplifies unknown objects, None or a list for the classes that it meets)
+# -> bytes that only equal specs share, for as long as those classes live
+fingerprint_specs: Callable[[object, Callable[[Any], object], list[object] | None], bytes] = (
+    builtins.fingerprint_specs
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Names that have moved to parsing.plans, until their users follow."""
+    if name not in ("Layout", "Spec", "compile_plan", "read_feature"):
+        raise AttributeError(name)
+    moved = __import__("tflite_parse.parsing.plans", fromlist=[name])
+    if name == "read_feature":
+        return lambda feature: moved.Spec.of(feature_fields(feature))
+    return getattr(moved, name)

@@ -2,90 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, overload
 
-from tflite_parse._native.plans import Layout, Spec, compile_plan, parse
+import numpy as np
+
+from tflite_parse._native.plans import parse
+from tflite_parse._values import unwrap
 from tflite_parse.errors import ParseError
 from tflite_parse.parsing.arrow import ArrowBatch
 from tflite_parse.parsing.batches import Records, as_batch
-from tflite_parse.parsing.specs import Features, read_all_specs
-from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
+from tflite_parse.parsing.plans import Layout, Spec, compile_plan
+from tflite_parse.parsing.specs import Features, as_feature, read_all_specs
 from tflite_parse.parsing.threads import thread_count
 
 Strings: TypeAlias = Literal["bytes", "arrow"]
-# A dict of arrays, SparseTensors and RaggedTensors; with strings="arrow", an ArrowBatch of them.
-Batch: TypeAlias = Any
-ExampleNames: TypeAlias = Sequence[str | bytes] | str | bytes | None
+# Arrays, SparseTensors and RaggedTensors. Which a name has depends on its spec.
+Batch: TypeAlias = dict[str, Any]
+ExampleNames: TypeAlias = Sequence[str | bytes] | str | bytes | Any
+
+if TYPE_CHECKING:  # typing has defaults only from Python 3.13
+    import typing_extensions
+
+    Result = typing_extensions.TypeVar(
+        "Result", bound=Mapping[str, Any], default=Batch, covariant=True
+    )
+else:
+    Result = TypeVar("Result", covariant=True)
 
 
-def _result_builder(specs: Sequence[tuple[Spec, int, int]]) -> Callable[[list[Any], bool], Batch]:
-    """Each spec comes with where its outputs start and end."""
-    names = [spec.name for spec, _, _ in specs]
-    firsts = [start for _, start, _ in specs]
-    is_in_order = firsts == list(range(len(firsts)))
-    sparse = [
-        (s.name, start, s.layout == Layout.SPARSE)
-        for s, start, _ in specs
-        if s.layout in (Layout.SPARSE, Layout.INDEXED)
-    ]
-    ragged = [(s.name, start, end) for s, start, end in specs if s.layout == Layout.RAGGED]
-
-    def build(outputs: list[Any], single: bool) -> Batch:
-        batch = dict(zip(names, outputs if is_in_order else map(outputs.__getitem__, firsts)))  # noqa: B905 (a keyword makes zip slower)
-        for name, at, is_packed in sparse:
-            batch[name] = SparseTensor(outputs[at], outputs[at + 1], outputs[at + 2], is_packed)
-        for name, at, end in ragged:
-            splits = outputs[at + 1 + single : end]
-            batch[name] = RaggedTensor(outputs[at], splits) if splits else outputs[at]
-        return batch
-
-    return build
+def _read_names(names: ExampleNames, count: int) -> list[Any]:
+    names = unwrap(names)
+    is_array = isinstance(names, str | bytes) or hasattr(names, "__array__")
+    listed = np.asarray(names, object).ravel().tolist() if is_array else list(names)
+    if listed and len(listed) != count:
+        raise ValueError(f"there are {len(listed)} example names for {count} records")
+    return listed
 
 
 class _Compiled:
     _is_sequence: bool
 
-    def __init__(self, specs: list[Spec], num_threads: int | None, strings: Strings) -> None:
+    def __init__(
+        self,
+        specs: list[Spec],
+        num_threads: int | None,
+        strings: Strings,
+        given: Sequence[Features | None] = (),
+    ) -> None:
         if strings not in ("bytes", "arrow"):
             raise ValueError(f"strings must be 'bytes' or 'arrow', not {strings!r}")
-        self._arguments = specs, num_threads, strings
-        self._threads = thread_count(num_threads)
+        self._specs, self._num_threads, self._strings = specs, num_threads, strings
+        self._given = [dict(group or {}) for group in given]
         self._is_arrow = strings == "arrow"
-        self._handle, starts = compile_plan(specs, self._is_sequence)
-        placed = list(zip(specs, starts, starts[1:], strict=False))
-        self._build_features = _result_builder([p for p in placed if not p[0].in_list])
-        self._build_lists = _result_builder([p for p in placed if p[0].in_list])
-        self._lengths = [
-            (spec.name, start + 1)
-            for spec, start, _ in placed
-            if spec.in_list and spec.layout == Layout.PADDED
+        self._padded = [
+            {s.name for s in specs if s.layout == Layout.PADDED and s.in_list == in_list}
+            for in_list in (False, True)
         ]
+        threads = thread_count(num_threads)
+        self._handle = compile_plan(specs, self._is_sequence, self._is_arrow, threads)
 
     def __getstate__(self) -> Any:
-        return self._arguments
+        """Leaves out the given features, whose classes another process may not have."""
+        return self._specs, self._num_threads, self._strings
 
     def __setstate__(self, arguments: Any) -> None:
         _Compiled.__init__(self, *arguments)
 
-    def _parse(self, records: Records, names: Any) -> tuple[list[Any], bool]:
-        batch, single = (records, False) if type(records) is list else as_batch(records)
-        if names is not None:
-            names = [names] if isinstance(names, str | bytes) else list(names)
-            if names and len(names) != len(batch):
-                raise ValueError(f"there are {len(names)} example names for {len(batch)} records")
+    def __repr__(self) -> str:
+        names = reprlib.repr([spec.name for spec in self._specs])
+        count = f"{len(self._specs)} feature{'s' * (len(self._specs) != 1)}"
+        return f"<{type(self).__name__} of {count} {names}, strings={self._strings!r}>"
+
+    def _features(self, in_list: bool) -> dict[str, Any]:
+        if self._given:
+            return dict(self._given[in_list])
+        return {spec.name: as_feature(spec) for spec in self._specs if spec.in_list == in_list}
+
+    def _parse(self, records: Records, example_names: ExampleNames) -> Any:
+        batch, single = as_batch(records)
+        names = None if example_names is None else _read_names(example_names, len(batch))
         try:
-            outputs = parse(self._handle, batch, single, self._threads, self._is_arrow)
+            results = parse(self._handle, batch, single)
         except ParseError as error:
             if names and error.record is not None:
                 error.name = names[error.record]
             raise
-        if self._is_arrow:
-            outputs = [StringArray(*o) if type(o) is tuple else o for o in outputs]
-        return outputs, single
+        if not self._is_arrow:
+            return results
+        if not self._is_sequence:
+            return ArrowBatch(results, self._padded[0], not single)
+        groups = zip(results, [*self._padded, set()], strict=True)
+        return tuple(ArrowBatch(group, padded, not single) for group, padded in groups)
 
 
-class Parser(_Compiled):
+class Parser(_Compiled, Generic[Result]):
     """Parses tf.Examples as tf.io.parse_example does. It is thread-safe, and can be pickled.
 
     A large batch is split over up to `num_threads` threads; None means the cores that this process
@@ -94,23 +106,81 @@ class Parser(_Compiled):
 
     _is_sequence = False
 
+    @overload
+    def __init__(
+        self: Parser[Batch],
+        features: Features,
+        num_threads: int | None = None,
+        *,
+        strings: Literal["bytes"] = "bytes",
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Parser[ArrowBatch],
+        features: Features,
+        num_threads: int | None = None,
+        *,
+        strings: Literal["arrow"],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Parser[Mapping[str, Any]],
+        features: Features,
+        num_threads: int | None = None,
+        *,
+        strings: Strings,
+    ) -> None: ...
     def __init__(
         self, features: Features, num_threads: int | None = None, *, strings: Strings = "bytes"
     ) -> None:
-        super().__init__(read_all_specs(features), num_threads, strings)
+        super().__init__(read_all_specs(features), num_threads, strings, [features])
 
-    def __call__(self, records: Records, example_names: ExampleNames = None) -> Batch:
+    @property
+    def features(self) -> dict[str, Any]:
+        """A copy of the spec."""
+        return self._features(in_list=False)
+
+    def __call__(self, records: Records, example_names: ExampleNames = None) -> Result:
         """One record by itself gives results with no batch dimension."""
-        outputs, single = self._parse(records, example_names)
-        batch = self._build_features(outputs, single)
-        return ArrowBatch(batch) if self._is_arrow else batch
+        is_plain = type(records) is list and example_names is None and not self._is_arrow
+        results: Result = (
+            parse(self._handle, records, False) if is_plain else self._parse(records, example_names)
+        )
+        return results
 
 
-class SequenceParser(_Compiled):
+class SequenceParser(_Compiled, Generic[Result]):
     """Parses tf.SequenceExamples as tf.io.parse_sequence_example does; otherwise as Parser."""
 
     _is_sequence = True
 
+    @overload
+    def __init__(
+        self: SequenceParser[Batch],
+        context_features: Features | None = None,
+        sequence_features: Features | None = None,
+        num_threads: int | None = None,
+        *,
+        strings: Literal["bytes"] = "bytes",
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: SequenceParser[ArrowBatch],
+        context_features: Features | None = None,
+        sequence_features: Features | None = None,
+        num_threads: int | None = None,
+        *,
+        strings: Literal["arrow"],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: SequenceParser[Mapping[str, Any]],
+        context_features: Features | None = None,
+        sequence_features: Features | None = None,
+        num_threads: int | None = None,
+        *,
+        strings: Strings,
+    ) -> None: ...
     def __init__(
         self,
         context_features: Features | None = None,
@@ -119,15 +189,20 @@ class SequenceParser(_Compiled):
         *,
         strings: Strings = "bytes",
     ) -> None:
-        super().__init__(read_all_specs(context_features, sequence_features), num_threads, strings)
+        given = context_features, sequence_features
+        super().__init__(read_all_specs(*given), num_threads, strings, given)
+
+    @property
+    def context_features(self) -> dict[str, Any]:
+        return self._features(in_list=False)
+
+    @property
+    def sequence_features(self) -> dict[str, Any]:
+        return self._features(in_list=True)
 
     def __call__(
         self, records: Records, example_names: ExampleNames = None
-    ) -> tuple[Batch, Batch, Batch]:
+    ) -> tuple[Result, Result, Result]:
         """Returns the context, the feature lists, and the lengths of the dense feature lists."""
-        outputs, single = self._parse(records, example_names)
-        context, lists = self._build_features(outputs, single), self._build_lists(outputs, single)
-        lengths = {name: outputs[at] for name, at in self._lengths}
-        if self._is_arrow:
-            return ArrowBatch(context), ArrowBatch(lists), ArrowBatch(lengths)
-        return context, lists, lengths
+        results: tuple[Result, Result, Result] = self._parse(records, example_names)
+        return results
