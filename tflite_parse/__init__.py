@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tflite_parse import _native
 from tflite_parse._native import cpu_variant
 from tflite_parse.errors import MissingOpsError, ModelError, ParseError, RecordFileError, SpecError
 from tflite_parse.parsing.arrow import ArrowBatch
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from tflite_parse.records.writer import write_records
     from tflite_parse.runtime.model import Model
     from tflite_parse.runtime.resolver import OpResolver, load_delegate, register
+
+__version__: str = _native.ffi.string(_native.lib.tp_version()).decode()
 
 # Imported on first use, so that a program which only parses starts quickly.
 _LAZY_MODULES = {
