@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "litert/options.h"
+#include "litert/static_delegates.h"
 #include "litert/store.h"
 #include "litert/tensors.h"
 
@@ -31,6 +32,7 @@ typedef struct {
   Output *outputs;
   // A failed invoke may have resized outputs without the runtime's passing that on.
   bool must_resize;
+  tp_BatchWatch batch_watch;
 } Kernel;
 
 static LiteTensor *tensor_of(const Kernel *kernel, size_t output) {
@@ -224,6 +226,7 @@ static bool prepare(Kernel *kernel, const LiteNode *lite) {
     node->error = kernel->init_error;
     return false;
   }
+  if (!tp_BatchWatch_check(&kernel->batch_watch, kernel->context, lite, &node->error)) return false;
   for (size_t i = 0; i < node->output_count; i++) kernel->outputs[i].is_fixed = false;
   if (!view_inputs(kernel, lite, false)) return false;
   if (kernel->op.prepare && !kernel->op.prepare(node)) return false;
