@@ -203,6 +203,10 @@ TP_API struct TfLiteDelegate *tflite_plugin_create_delegate(const char *const *k
                                                             void (*report_error)(const char *));
 TP_API void tflite_plugin_destroy_delegate(struct TfLiteDelegate *delegate);
 
+// Gives the ops of this build to each CompiledModel that is made in a LiteRtEnvironment from now
+// on. `library` is libLiteRt's handle from dlopen or LoadLibrary, or NULL if it is linked.
+TP_API bool tp_add_ops_to_environment(void *environment, void *library, tp_Error *error);
+
 #ifdef __cplusplus
 }
 
