@@ -12,8 +12,8 @@ SOURCE = Path(__file__).parent / "csrc"
 def public_declarations() -> str:
     """The plain C part of the public header, so that it is declared only once."""
     header = (SOURCE / "include" / "tflite_parse.h").read_text(encoding="utf-8")
-    body = header[header.index("// ---- Values") : header.rindex("#ifdef __cplusplus")]
-    return "typedef ... tp_OpResolver;\n" + body.replace("TP_API ", "")
+    body = header[header.index("// ---- Values") : header.rindex("#ifndef __cplusplus")]
+    return body.replace("TP_API ", "")
 
 
 ffibuilder = cffi.FFI()

@@ -20,13 +20,8 @@
 #endif
 
 #ifdef __cplusplus
-namespace tflite {
-class MutableOpResolver;
-}
-typedef tflite::MutableOpResolver tp_OpResolver;
+#include <type_traits>
 extern "C" {
-#else
-typedef struct tp_OpResolver tp_OpResolver;
 #endif
 
 // ---- Values and errors -------------------------------------------------------------------------
@@ -185,6 +180,7 @@ TP_API void tp_Parser_trim(tp_Parser *parser);
 
 struct TfLiteRegistration;
 struct TfLiteDelegate;
+struct TfLiteTensor;
 
 // The ops of this build, each under its plain and its Flex name; NULL past the last.
 TP_API const char *tp_op_name(size_t index);
@@ -192,9 +188,10 @@ TP_API const char *tp_op_name(size_t index);
 // For AddCustom and TfLiteInterpreterOptionsAddCustomOp. Static; NULL for an unknown name.
 TP_API const struct TfLiteRegistration *tp_op_registration(const char *name);
 
-// Adds every op of this build to a resolver. If that object is not laid out as expected, it says
-// so on stderr and adds nothing.
-TP_API void AddParseExampleOp(tp_OpResolver *resolver);
+// One of LiteRT's builtin kernels, behind a guard against its faults on real records; NULL if it
+// needs none. It is for AddBuiltin, which copies it, and lasts until this thread's next call.
+TP_API const struct TfLiteRegistration *tp_guarded_registration(
+    const struct TfLiteRegistration *builtin);
 
 // LiteRT's external delegate interface. It takes no options. Destroy the delegate after the
 // interpreters that use it.
@@ -207,16 +204,65 @@ TP_API void tflite_plugin_destroy_delegate(struct TfLiteDelegate *delegate);
 // on. `library` is libLiteRt's handle from dlopen or LoadLibrary, or NULL if it is linked.
 TP_API bool tp_add_ops_to_environment(void *environment, void *library, tp_Error *error);
 
-#ifdef __cplusplus
+// Lays out records as a string tensor, for an input buffer of CompiledModel. Returns the bytes that
+// this takes, and writes them only if they fit `capacity`. Returns 0 past the limit of 2 GiB.
+TP_API size_t tp_pack_strings(const tp_Span *strings, size_t count, void *buffer, size_t capacity);
+
+// Copies records into an interpreter's string input, which must have been resized to hold `count`.
+TP_API bool tp_fill_string_tensor(struct TfLiteTensor *tensor, const tp_Span *strings, size_t count,
+                                  tp_Error *error);
+
+#ifndef __cplusplus
+// For Python's InterpreterWithCustomOps, and others who have only the address of a C++
+// MutableOpResolver. It changes that one object, and not its copies. If the object is not laid out
+// as expected, it says so on stderr and adds nothing.
+typedef struct tp_OpResolver tp_OpResolver;
+TP_API void AddParseExampleOp(tp_OpResolver *resolver);
+#else
 }
 
 namespace tflite {
 namespace ops {
 namespace custom {
-using ::AddParseExampleOp;
+
+inline TfLiteRegistration *Register_PARSE_EXAMPLE() {
+  return const_cast<TfLiteRegistration *>(tp_op_registration("ParseExample"));
 }
+
+inline TfLiteRegistration *Register_PARSE_EXAMPLE_V2() {
+  return const_cast<TfLiteRegistration *>(tp_op_registration("ParseExampleV2"));
+}
+
+// Converts to tflite::BuiltinOperator, which cannot be named without LiteRT's headers.
+struct tp_BuiltinCode {
+  int code;
+  template <class Enum, class = typename std::enable_if<std::is_enum<Enum>::value>::type>
+  operator Enum() const {
+    return static_cast<Enum>(code);
+  }
+};
+
+// Adds each op of this build that a MutableOpResolver lacks, and guards the builtins that it has.
+template <class Resolver>
+void AddParseExampleOp(Resolver *resolver) {
+  for (size_t i = 0; const char *name = tp_op_name(i); i++) {
+    if (!resolver->FindOp(name, 1)) resolver->AddCustom(name, tp_op_registration(name));
+  }
+  const int kCodes = 256, kVersions = 16;
+  for (tp_BuiltinCode op = {0}; op.code < kCodes; op.code++) {
+    for (int version = 1; version <= kVersions; version++) {
+      const TfLiteRegistration *kernel = resolver->FindOp(op, version);
+      if (kernel && (kernel = tp_guarded_registration(kernel)))
+        resolver->AddBuiltin(op, kernel, version);
+    }
+  }
+}
+
+}  // namespace custom
 }  // namespace ops
 }  // namespace tflite
+
+using tflite::ops::custom::AddParseExampleOp;
 #endif
 
 #endif

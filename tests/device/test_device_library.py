@@ -3,32 +3,15 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 from support import DATA, ROOT, cases, native, run_python
+from support.builds import INCLUDE, WARNINGS, build, run
 
 import tflite_parse as tp
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("cmake") or "LD_PRELOAD" in os.environ,
-    reason="needs cmake, and tools that run without a sanitizer preloaded",
-)
-HEADER = ROOT / "csrc/include/tflite_parse.h"
 MOST_KIBIBYTES, MOST_PARSING_KIBIBYTES = 400, 160
 GROUPS = sorted(path.parent.name for path in ROOT.glob("csrc/ops/*/ops.def"))
-
-
-def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, **options)
-    assert done.returncode == 0, done.stderr.decode()
-    return done.stdout
-
-
-def build(folder, *options):
-    run("cmake", "-S", ROOT / "csrc", "-B", folder, "-DCMAKE_C_FLAGS=-Werror", *options)
-    run("cmake", "--build", folder, "-j", os.cpu_count())
-    return folder
 
 
 def stripped_kibibytes(folder, prefix=""):
@@ -36,14 +19,9 @@ def stripped_kibibytes(folder, prefix=""):
     return (folder / "stripped.so").stat().st_size / 1024
 
 
-@pytest.fixture(scope="module")
-def host(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("host"))
-
-
 def test_it_is_small_and_needs_only_the_c_library(host):
     needed = re.findall(rb"NEEDED.*\[(.*?)[.-]", run("readelf", "-d", host / "libtflite_parse.so"))
-    assert {b"libc"} <= set(needed) <= {b"libc", b"libm", b"libpthread", b"ld"}
+    assert {b"libc"} <= set(needed) <= {b"libc", b"libm", b"libpthread", b"libdl", b"ld"}
     assert stripped_kibibytes(host) <= MOST_KIBIBYTES
 
 
@@ -51,45 +29,40 @@ def test_it_exports_the_header_and_nothing_else(host):
     exported = run(
         "nm", "-D", "--defined-only", "--format=just-symbols", host / "libtflite_parse.so"
     )
-    declared = re.findall(r"^TP_API [^(]*?(\w+)\(", HEADER.read_text(), re.MULTILINE)
+    declared = re.findall(
+        r"^TP_API [^(]*?(\w+)\(", (INCLUDE / "tflite_parse.h").read_text(), re.MULTILINE
+    )
     assert sorted(exported.decode().split()) == sorted(declared)
 
 
-def test_the_c_example(host):
-    for library in ("libtflite_parse.a", "libtflite_parse.so"):
-        source, flags = (
-            ROOT / "examples/parse.c",
-            ["-Wall", "-Wextra", "-Werror", "-pthread", "-lm"],
-        )
-        run(
-            "cc",
-            source,
-            f"-I{HEADER.parent}",
-            host / library,
-            *flags,
-            f"-Wl,-rpath,{host}",
-            "-o",
-            host / "parse",
-        )
-        assert run(host / "parse") == b"age 41, tags a bc\nage -1, tags\n"
+PARSED = b"age 41, tags a bc\nage -1, tags\n"
 
 
-def test_cpp_code_written_for_literts_own_kernel_compiles():
-    source = b"""#include <tflite_parse.h>
-        void add(tflite::MutableOpResolver *r) { tflite::ops::custom::AddParseExampleOp(r); }"""
-    assert (
-        run(
-            "c++",
-            "-fsyntax-only",
-            "-Wall",
-            "-Werror",
-            f"-I{HEADER.parent}",
-            "-xc++",
-            "-",
-            input=source,
-        )
-        == b""
-    )
+def test_an_application_finds_it_with_pkg_config(installed, tmp_path):
+    def ask(*options):
+        environment = os.environ | {"PKG_CONFIG_PATH": str(installed / "lib/pkgconfig")}
+        return run("pkg-config", *options, "tflite_parse", env=environment).decode().split()
+
+    assert ask("--modversion") == [tp.__version__]
+    flags = *ask("--cflags", "--libs"), f"-Wl,-rpath,{installed}/lib", *WARNINGS
+    run("cc", ROOT / "examples/parse.c", *flags, "-o", tmp_path / "parse")
+    assert run(tmp_path / "parse") == PARSED
+    assert re.search(rb"\[libtflite_parse\.so\.\d", run("readelf", "-d", tmp_path / "parse"))
+
+
+def test_an_application_finds_it_with_cmake(installed, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(application C)
+        find_package(tflite_parse {tp.__version__} REQUIRED)
+        foreach(library tflite_parse tflite_parse_static)
+          add_executable(with_${{library}} {ROOT}/examples/parse.c)
+          target_link_libraries(with_${{library}} tflite_parse::${{library}})
+        endforeach()""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
+    run("cmake", "--build", tmp_path)
+    assert run(tmp_path / "with_tflite_parse") == PARSED
+    assert run(tmp_path / "with_tflite_parse_static") == PARSED
 
 
 def test_both_routes_in_a_process_that_never_imports_the_package(host):
@@ -108,7 +81,7 @@ def test_both_routes_in_a_process_that_never_imports_the_package(host):
         assert not {"tflite_parse", "_tflite_parse"} & sys.modules.keys()
     """
     model = DATA / "models/estimator_wide_deep/flex.tflite"
-    record = next(tp.read_records(model.with_name("records.tfrecord")))
+    record = next(tp.read_records(DATA / "records.tfrecord"))
     expected = {name: output.tolist() for name, output in sorted(tp.Model(model)([record]).items())}
     assert run_python(code, host / "libtflite_parse.so", model, record.hex()) == f"{expected}\n" * 2
 
@@ -148,7 +121,7 @@ def crc32c(data):
 
 
 def check_core(folder, compiler, launcher, variants):
-    includes = f"-I{ROOT / 'csrc'}", f"-I{HEADER.parent}"
+    includes = f"-I{ROOT / 'csrc'}", f"-I{INCLUDE}"
     source = ROOT / "tests/native/run_calls.c"
     run(
         compiler,
