@@ -27,7 +27,7 @@ def litert_library():
 
 @pytest.fixture(scope="session")
 def runner(request):
-    """The command for --on. TFLITE_PARSE_TEST_RUNNER gives one that was built for another system."""
+    """The command for --on. TFLITE_PARSE_TEST_RUNNER gives one built for another system."""
     return os.environ.get("TFLITE_PARSE_TEST_RUNNER") or shlex.join(
         [
             str(request.getfixturevalue("installed") / "bin/tflite-parse-runner"),
