@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from tflite_parse._native import TYPE_NUMBERS, ffi, lib, to_exception
-from tflite_parse._native.plans import Layout, Spec, read_feature
+from tflite_parse._native.plans import count_outputs, feature_fields
 from tflite_parse._values import encode_text
 
 MODEL_SCHEMA: str = ffi.string(lib.tp_model_schema).decode()  # schema/model.fbs
@@ -21,9 +21,7 @@ class Tensor(Protocol):
     def data(self) -> memoryview | None: ...
 
 
-class NodeFeature(NamedTuple):
-    spec: Spec
-    outputs: tuple[int, ...]  # of the node
+NodeFeature = Any
 
 
 def is_parsing_op(name: str) -> bool:
@@ -42,17 +40,10 @@ def _view_input(tensor: Tensor, view: Any, owners: list[Any], error: Any) -> Non
         raise to_exception(error)
 
 
-def _output_count(spec: Spec) -> int:
-    """Of a feature with no partitions, in its plan."""
-    if spec.layout == Layout.SPARSE:
-        return 3
-    return 1 + (spec.layout == Layout.RAGGED) + spec.in_list
-
-
 def read_node_features(
     name: str, options: bytes, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
-) -> list[NodeFeature]:
-    """Raises SpecError for a node that the op would refuse."""
+) -> list[tuple[dict[str, Any], tuple[int, ...]]]:
+    """Each feature's fields, and its places among the outputs."""
     node, found = ffi.new("tp_Node *"), ffi.new("tp_NodeFeatures *")
     error, scratch = ffi.addressof(node, "error"), ffi.addressof(node, "scratch")
     views = ffi.new("tp_Tensor[]", len(inputs))
@@ -79,10 +70,10 @@ def read_node_features(
             raise to_exception(error)
         features, first = [], 0
         for index in range(found.count):
-            spec = read_feature(found.features[index])
-            slots = [found.outputs[i] for i in range(first, first + _output_count(spec))]
-            features.append(NodeFeature(spec, tuple(s for s in slots if s < len(outputs))))
-            first += len(slots)
+            end = first + count_outputs(found.features + index)
+            places = tuple(p for i in range(first, end) if (p := found.outputs[i]) < len(outputs))
+            features.append((feature_fields(found.features[index]), places))
+            first = end
         return features
     finally:
         lib.tp_Arena_clear(scratch)

@@ -8,36 +8,39 @@ from collections.abc import Sequence
 import numpy as np
 from flatbuffers import flexbuffers
 
-from tflite_parse._native.nodes import NodeFeature
-from tflite_parse._native.plans import Layout, Spec, compile_plan
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import SpecError
 from tflite_parse.graph.draft import Draft, Graph
 from tflite_parse.graph.elements import CUSTOM_CODE, OPEN, Node, Signature, Tensor
+from tflite_parse.graph.features import NodeFeature
 from tflite_parse.graph.model_file import DEFAULT_SIGNATURE
 from tflite_parse.graph.writer import write_model
+from tflite_parse.parsing.plans import Layout, Spec, compile_plan, output_parts
 from tflite_parse.parsing.specs import Features, read_all_specs
 
 
-def _outputs(spec: Spec) -> list[Tensor]:
-    def part(suffix: str, dtype: str, *shape: int) -> Tensor:
-        return Tensor(f"{spec.name}/{suffix}", dtype, shape)
-
+def output_tensors(spec: Spec) -> list[Tensor]:
     if spec.layout == Layout.INDEXED or spec.partitions:
         raise SpecError(
             f"feature {spec.name!r}: the parsing ops take no SparseFeature and no partitions; "
             "ask for their keys as plain VarLenFeatures or RaggedFeatures"
         )
-    if spec.layout == Layout.DENSE:
-        return [Tensor(spec.name, spec.dtype, (OPEN, *spec.shape))]
-    if spec.layout == Layout.PADDED:
-        padded = Tensor(spec.name, spec.dtype, (OPEN, OPEN, *spec.shape))
-        return [padded, part("lengths", "int64", OPEN)] if spec.in_list else [padded]
-    values, rank = part("values", spec.dtype, OPEN), 2 + spec.in_list
-    if spec.layout == Layout.SPARSE:
-        return [part("indices", "int64", OPEN, rank), values, part("dense_shape", "int64", rank)]
-    splits = ("row_splits", "step_splits")[: 1 + spec.in_list]
-    return [values, *(part(name, spec.splits_dtype, OPEN) for name in splits)]
+    rank, splits = 2 + spec.in_list, (spec.splits_dtype, (OPEN,))
+    whole = {"dense": (OPEN, *spec.shape), "padded": (OPEN, OPEN, *spec.shape)}
+    parts = {
+        "lengths": ("int64", (OPEN,)),
+        "indices": ("int64", (OPEN, rank)),
+        "values": (spec.dtype, (OPEN,)),
+        "dense_shape": ("int64", (rank,)),
+        "row_splits": splits,
+        "step_splits": splits,
+    }
+    return [
+        Tensor(spec.name, spec.dtype, whole[part])
+        if part in whole
+        else Tensor(f"{spec.name}/{part}", *parts[part])
+        for part in output_parts(spec)
+    ]
 
 
 def _default(spec: Spec) -> Array:
@@ -91,7 +94,7 @@ def build_model(features: Features | None, sequence_features: Features | None = 
     compile_plan(specs, is_sequence)  # refuses now what the op would refuse later
     graph = Graph("main")
     records = graph.add(Tensor("examples", "string", (OPEN,)))
-    placed = [NodeFeature(spec, tuple(map(graph.add, _outputs(spec)))) for spec in specs]
+    placed = [NodeFeature(spec, tuple(map(graph.add, output_tensors(spec)))) for spec in specs]
     node = make_parsing_node(graph, records, placed, is_sequence)
     graph.nodes, graph.inputs, graph.outputs = [node], (records,), node.outputs
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tflite_parse._native.nodes import NodeFeature, read_node_features
 from tflite_parse.errors import ModelError, SpecError, printable
 from tflite_parse.graph import flatbuffer
 from tflite_parse.graph.elements import ABSENT, CUSTOM_CODE, TYPE_NAMES, Quantization, Tensor
 from tflite_parse.graph.elements import Node as Node
 from tflite_parse.graph.elements import Signature as Signature
+from tflite_parse.graph.features import NodeFeature, read_features
 
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -188,7 +188,7 @@ class ModelFile:
         inputs = [self.tensor(subgraph, index) for index in node.inputs]
         outputs = [self.tensor(subgraph, index) for index in node.outputs]
         try:
-            return read_node_features(node.custom_name or "", bytes(node.options), inputs, outputs)
+            return read_features(node, inputs, outputs)
         except SpecError as error:
             if any(t.dtype == "string" and t.data is None and 0 not in t.shape for t in inputs[1:]):
                 return None

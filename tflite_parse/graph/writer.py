@@ -86,7 +86,8 @@ class _Writer:
             data = None
         made = _new("Tensor", tensor.source, name=encode_text(tensor.name))
         made.type, made.buffer = _TYPE_NUMBERS.get(tensor.dtype, made.type), self._buffer(data)
-        if tensor.source is None:
+        source = tensor.source
+        if source is None or tensor.shape != (source["shape_signature"] or source["shape"]):
             made.shape = [1 if size == OPEN else size for size in tensor.shape]
             made.shapeSignature = list(tensor.shape) if OPEN in tensor.shape else None
             made.hasRank = tensor.has_rank
