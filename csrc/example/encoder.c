@@ -98,7 +98,7 @@ bool tp_encode_contents(const tp_Contents *contents, tp_Message message, tp_Writ
 TP_INLINE bool write_cell(const Encoder *encoder, const tp_TableColumn *column, size_t list) {
   tp_Type type = !column->has_kind || column->has_kind[list] ? column->type : TP_NO_TYPE;
   size_t start = (size_t)column->splits[list], count = (size_t)column->splits[list + 1] - start;
-  const void *values = (const uint8_t *)column->values + start * tp_value_size(column->type);
+  const void *values = type ? (const uint8_t *)column->values + start * tp_value_size(type) : NULL;
   return write_list(encoder, type, values, count, column->steps);
 }
 

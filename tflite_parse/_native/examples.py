@@ -14,6 +14,10 @@ _KINDS = ("float32", "int64", "string")
 encode_record: Callable[[dict[str, Any], Any, Callable[[str, Any], Any]], bytes] = (
     builtins.encode_record
 )
+# (columns as csrc/python/tables.c describes, rows, whether they are SequenceExamples) -> records
+encode_table: Callable[[list[tuple[Any, ...]], int, bool], list[bytes]] = builtins.encode_table
+# (an array) -> whether it has only bytes and str objects
+holds_strings: Callable[[Array], bool] = builtins.holds_strings
 # (a list of one record, strict, with lists) -> the features, or those and the feature lists
 decode_record: Callable[[list[Any], bool, bool], Any] = builtins.decode_record
 # (records, strict, the records before them, counts of features, counts of feature lists)
