@@ -38,28 +38,32 @@ def _dtype_of(value: Any) -> str | None:
     )
 
 
-def rounds_whole_numbers(numbers: Array, stored: Array) -> bool:
+def _rounds_ints(value: Any, stored: Array) -> bool:
     """Whether floats that are all ints or NaN, as ints are beside a gap, changed when stored."""
     is_number = ~np.isnan(stored)
     if np.abs(stored).max(initial=0, where=is_number) < 2**24:
         return False
-    kept = numbers[is_number].astype(np.float64)
-    are_ints = (kept == np.trunc(kept)).all() and np.abs(kept).max() <= 2**64
-    return bool(are_ints and (numbers[is_number] != stored[is_number].astype(np.float64)).any())
+    # An object array compares Python's ints exactly.
+    exact = (value if isinstance(value, np.ndarray) else np.asarray(value, object)).ravel()
+    numbers = exact[is_number].astype(np.float64)
+    are_ints = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= 2**64
+    return bool(are_ints and (exact[is_number] != stored[is_number].astype(np.float64)).any())
 
 
-def as_feature_values(value: Any) -> Array | None:
-    """A flat array of the type that the value's own calls for, or None if it shows none."""
+def as_feature_values(value: Any, is_column: bool = False) -> Array | None:
+    """A flat array of the type that the value's own calls for, or None if it shows none.
+
+    Floats that are really ints must survive if there are NaNs among them, or if they are a column.
+    """
     value = unwrap(value)
     dtype = _dtype_of(value)
     if dtype is None:
         return None
     stored = np.require(as_values(value, dtype).ravel(), requirements=["C", "A"])
-    has_gaps = dtype == "float32" and np.isnan(stored).any()
-    if has_gaps and rounds_whole_numbers(np.asarray(value, object).ravel(), stored):
+    if dtype == "float32" and (is_column or np.isnan(stored).any()) and _rounds_ints(value, stored):
         raise ValueError(
-            "these look like ints with NaN for gaps, and float32 would round them; "
-            "drop the gaps and store ints, or cast to float32 yourself"
+            "these floats are all whole numbers, and float32 would round some; "
+            "cast them to int64, or to float32 yourself"
         )
     return stored
 
