@@ -51,6 +51,8 @@ as_record: Callable[[Any, int], bytes] = builtins.as_record
 copy_records: Callable[[Any], list[bytes]] = builtins.copy_records
 # (records) -> their frames, end to end
 frame_records: Callable[[Any], Array] = builtins.frame_records
+# (descriptors, starts, sizes) -> those ranges end to end, with zeros past the end of a file
+read_ranges: Callable[[list[int], list[int], list[int]], Array] = builtins.read_ranges
 
 
 class Frames(NamedTuple):

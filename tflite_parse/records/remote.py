@@ -144,19 +144,22 @@ def open_to_read(url: str, block_size: int | None = None) -> IO[bytes]:
     return cast(IO[bytes], _File(url, "rb", url, block_size=block_size))
 
 
-def read_ranges(urls: Sequence[str], starts: Sequence[int], ends: Sequence[int]) -> list[bytes]:
-    """The ranges of each store are asked for together, which lets it fetch them at once."""
+def read_ranges(urls: Sequence[str], starts: Sequence[int], sizes: Sequence[int]) -> list[bytes]:
+    """With zeros past the end of a file. A store gets all its ranges at once, to overlap them."""
     located = {url: _locate(url) for url in set(urls)}
     results = [b""] * len(urls)
     for system in {system for system, _ in located.values()}:
         rows = [row for row, url in enumerate(urls) if located[url][0] == system]
         paths = [located[urls[row]][1] for row in rows]
-        found = system.cat_ranges(paths, [starts[r] for r in rows], [ends[r] for r in rows])
+        ends = [starts[row] + sizes[row] for row in rows]
+        found = system.cat_ranges(paths, [starts[row] for row in rows], ends)
         for row, data in zip(rows, found, strict=True):
             with _naming(urls[row]):
                 if isinstance(data, Exception):
                     raise data
-            results[row] = data
+                if len(data) > sizes[row]:
+                    raise OSError("the server does not serve ranges, which random access needs")
+            results[row] = data.ljust(sizes[row], b"\0")
     return results
 
 
