@@ -1,0 +1,182 @@
+"""Records as the columns of an Arrow schema, and the schema that holds all of some records."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from tflite_parse._extras import import_extra
+from tflite_parse._native.frames import RecordBlock
+from tflite_parse._values import Array, decode_text
+from tflite_parse.errors import ParseError, SpecError
+from tflite_parse.parsing.arrow import to_column
+from tflite_parse.parsing.features import RaggedFeature
+from tflite_parse.parsing.inference import infer_from_survey
+from tflite_parse.parsing.parser import Parser, SequenceParser
+from tflite_parse.parsing.plans import Layout
+from tflite_parse.parsing.specs import Features, read_specs
+from tflite_parse.parsing.survey import KeyCounts, Survey, find_present
+from tflite_parse.records.blocks import RecordBatch
+
+
+def pyarrow() -> Any:
+    return import_extra("pyarrow", "arrow", "using tables or Parquet")
+
+
+def list_depth(kind: Any) -> tuple[int, Any]:
+    """How many lists of any length a type nests, and the type inside them."""
+    types, depth = pyarrow().types, 0
+    while types.is_list(kind) or types.is_large_list(kind):
+        depth, kind = depth + 1, kind.value_type
+    return depth, kind
+
+
+def _with_nulls(
+    records: RecordBlock, columns: list[Any], keys: dict[int, str], in_lists: bool = False
+) -> None:
+    """Makes an empty row of the list columns at these places null if its key is missing."""
+    unsure = [at for at in keys if (np.diff(columns[at].offsets) == 0).any()]
+    if not unsure:
+        return
+    found = find_present(records, [keys[at] for at in unsure], in_lists)
+    for at, is_present in zip(unsure, found, strict=True):
+        column, mask = columns[at], pyarrow().array(~is_present)
+        columns[at] = type(column).from_arrays(column.offsets, column.values, mask=mask)
+
+
+class SpecColumns:
+    """The columns that a Parser exports, but for a missing list, which is null."""
+
+    def __init__(self, features: Features) -> None:
+        self._parser = Parser(features, strings="arrow")
+        self._list_keys = {
+            at: decode_text(spec.key)
+            for at, spec in enumerate(read_specs(features))
+            if spec.layout in (Layout.SPARSE, Layout.RAGGED)
+        }
+        self.schema = self._parser([]).to_pyarrow().schema
+
+    def __call__(self, records: RecordBlock) -> Any:
+        columns = self._parser(records).to_pyarrow().columns
+        _with_nulls(records, columns, self._list_keys)
+        return pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
+
+
+def _dtype(field: Any) -> str:
+    pa = pyarrow()
+    dtypes = {pa.int64(): "int64", pa.float32(): "float32", pa.null(): "string"}
+    dtypes |= dict.fromkeys(
+        (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()), "string"
+    )
+    depth, kind = list_depth(field.type)
+    if kind not in dtypes or depth > 2:
+        problem = (
+            f"a column holds int64, float32, string or binary, or lists of those, not {field.type}"
+        )
+        raise SpecError(f"feature {field.name!r}: {problem}")
+    return dtypes[kind]
+
+
+def _scalars(column: Any, key: str) -> Any:
+    splits: Array = column.offsets.to_numpy()
+    lengths = np.diff(splits)
+    if lengths.max() > 1:
+        row = int(np.argmax(lengths > 1))
+        raise ParseError(f"a scalar column cannot hold {lengths[row]} values", row, key)
+    if len(column.values) == len(column):
+        return column.values
+    return column.values.take(pyarrow().array(splits[:-1], mask=lengths == 0))
+
+
+def _cast(column: Any, field: Any) -> Any:
+    pa = pyarrow()
+    if field.type == pa.null() and column.null_count == len(column):
+        return pa.nulls(len(column))
+    try:
+        return column.cast(field.type)
+    except pa.ArrowException as error:
+        raise ParseError(f"the values are not {field.type}: {error}", key=field.name) from None
+
+
+class SchemaColumns:
+    """A column is a scalar or a list for a feature, and a list of lists for a feature list."""
+
+    def __init__(self, schema: Any) -> None:
+        self.schema = schema
+        self._fields = list(schema)
+        self._keys: list[dict[int, str]] = [{}, {}, {}]  # by depth, and then by place
+        specs: list[dict[str, RaggedFeature]] = [{}, {}]
+        for at, field in enumerate(self._fields):
+            depth, _ = list_depth(field.type)
+            self._keys[depth][at] = field.name
+            specs[depth == 2][field.name] = RaggedFeature(_dtype(field), row_splits_dtype="int64")
+        if not self._fields:
+            raise SpecError("there are no features to make columns of")
+        self._parser = SequenceParser(specs[0], specs[1], strings="arrow")
+
+    def __call__(self, records: RecordBlock) -> Any:
+        (features, lists, _), (scalar_keys, list_keys, step_keys) = (
+            self._parser(records),
+            self._keys,
+        )
+        columns = [
+            to_column((lists if at in step_keys else features)[field.name])
+            for at, field in enumerate(self._fields)
+        ]
+        _with_nulls(records, columns, list_keys)
+        _with_nulls(records, columns, step_keys, in_lists=True)
+        for at, key in scalar_keys.items():
+            columns[at] = _scalars(columns[at], key)
+        columns = list(map(_cast, columns, self._fields))
+        return pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
+
+
+def _binary_keys(records: RecordBlock, keys: set[tuple[str, bool]]) -> set[tuple[str, bool]]:
+    """Those of the string features (a key, and whether it is a list) that are not UTF-8 here."""
+    spec, found = RaggedFeature("string"), set()
+    specs = [{key: spec for key, is_list in keys if is_list == side} for side in (False, True)]
+    results = SequenceParser(specs[0], specs[1], strings="arrow")(records)
+    for key, is_list in keys:
+        try:
+            to_column(results[is_list][key].flat_values).cast(pyarrow().large_string())
+        except pyarrow().ArrowInvalid:
+            found.add((key, is_list))
+    return found
+
+
+def _column_type(counts: KeyCounts, is_list: bool, is_binary: bool) -> Any:
+    pa = pyarrow()
+    types = {"int64": pa.int64(), "float32": pa.float32()}
+    types["string"] = pa.binary() if is_binary else pa.string()
+    kind = next((types[dtype] for dtype in counts.kinds), pa.null())
+    if is_list:
+        return pa.list_(pa.list_(kind))
+    return kind if not counts.kinds or counts.fewest == counts.most == 1 else pa.list_(kind)
+
+
+def _all_counts(survey: Survey) -> dict[tuple[str, bool], KeyCounts]:
+    features = {(key, False): counts for key, counts in survey.features().items()}
+    return features | {(key, True): counts for key, counts in survey.feature_lists().items()}
+
+
+def infer_schema(batches: Iterable[RecordBatch]) -> Any:
+    """Looks at every record, as a sample could not show that a column is always one text."""
+    survey, binary = Survey(strict=True), set[tuple[str, bool]]()
+    for batch in batches:
+        with batch.locating(-survey.records):
+            survey.add(batch.records)
+        texts = {key for key, c in _all_counts(survey).items() if "string" in c.kinds} - binary
+        with contextlib.suppress(ParseError):  # of types that conflict, which are named below
+            binary |= _binary_keys(batch.records, texts) if texts else set()
+    infer_from_survey(survey)  # which refuses those
+    if both := survey.features().keys() & survey.feature_lists().keys():
+        raise SpecError(
+            f"{min(both)!r} is both a feature and a feature list, so it is no one column"
+        )
+    counts = _all_counts(survey)
+    return pyarrow().schema(
+        [(key[0], _column_type(counts[key], key[1], key in binary)) for key in counts]
+    )
