@@ -18,7 +18,6 @@ import numpy as np
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import printable
 from tflite_parse.records import json_values
-from tflite_parse.records.atomic import replacing
 
 FORMAT = "tflite-parse golden"
 VERSION = 1
@@ -52,23 +51,22 @@ def _read_array(stored: dict[str, Any]) -> Array:
 
 
 def write_golden(
-    path: Path, source: str, signature: str | None, batches: Iterable[GoldenBatch]
+    file: IO[bytes], source: str, signature: str | None, batches: Iterable[GoldenBatch]
 ) -> int:
     """Returns the number of records."""
+
+    def write(value: dict[str, Any]) -> None:
+        file.write(json_values.dump_line(value).encode() + b"\n")
+
     count = 0
-    with replacing(path) as file:
-
-        def write(value: dict[str, Any]) -> None:
-            file.write(json_values.dump_line(value).encode() + b"\n")
-
-        write({"format": FORMAT, "version": VERSION, "source": source, "signature": signature})
-        for records, outputs in batches:
-            stored = {name: _write_array(output) for name, output in outputs.items()}
-            write({"records": list(map(_text, records)), "outputs": stored})
-            count += len(records)
-        if count == 0:
-            raise ValueError("there are no records, so a check could never fail")
-        write({"total_records": count})
+    write({"format": FORMAT, "version": VERSION, "source": source, "signature": signature})
+    for records, outputs in batches:
+        stored = {name: _write_array(output) for name, output in outputs.items()}
+        write({"records": list(map(_text, records)), "outputs": stored})
+        count += len(records)
+    if count == 0:
+        raise ValueError("there are no records, so a check could never fail")
+    write({"total_records": count})
     return count
 
 
