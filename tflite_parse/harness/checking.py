@@ -68,6 +68,10 @@ def find_tolerances(
     }
 
 
+def _name_records(first: int, last: int) -> str:
+    return f"record {first}" if first == last else f"records {first} to {last}"
+
+
 class Difference(NamedTuple):
     severity: float  # the error as a share of what is allowed
     records: tuple[int, int]  # the first and last that it may belong to
@@ -76,10 +80,8 @@ class Difference(NamedTuple):
     found: Any
 
     def __str__(self) -> str:
-        first, last = self.records
-        place = f"record {first}" if first == last else f"records {first} to {last}"
         values = f"expected {dump_line(self.expected):.80}, found {dump_line(self.found):.80}"
-        return f"{place}, at {list(self.position)}: {values}"
+        return f"{_name_records(*self.records)}, at {list(self.position)}: {values}"
 
 
 @dataclasses.dataclass
@@ -89,11 +91,17 @@ class OutputReport:
     failures: int = 0
     largest_error: float = 0.0  # of those that are finite
     problem: str | None = None  # the first that kept values from being compared
+    problem_record: int | None = None  # the first that it may belong to
     worst: list[Difference] = dataclasses.field(default_factory=list)  # one a record at most
 
     @property
     def passed(self) -> bool:
         return not self.failures and not self.problem
+
+    def add_problem(self, problem: str, records: range) -> None:
+        if self.problem is None:
+            self.problem = f"{_name_records(records[0], records[-1])}: {problem}"
+            self.problem_record = records[0]
 
     def summary(self) -> str:
         counts = f"{self.failures} of {self.values} values differ"
@@ -134,10 +142,8 @@ def _compare(
     keep: int,
 ) -> None:
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
-        report.problem = report.problem or (
-            f"records {records[0]} to {records[-1]}: expected {expected.dtype} of shape "
-            f"{expected.shape}, found {found.dtype} of shape {found.shape}"
-        )
+        wanted, given = (f"{array.dtype} of shape {array.shape}" for array in (expected, found))
+        report.add_problem(f"expected {wanted}, found {given}", records)
         return
     if expected.size == 0:
         return
@@ -182,7 +188,7 @@ def check(
             if name in outputs:
                 _compare(report, outputs[name], expected, numbers, tolerances[name], keep)
             else:
-                report.problem = report.problem or problem
+                report.add_problem(problem, numbers)
     if all(report.passed and not report.values for report in reports.values()):
         raise ValueError("every output is empty on these records, so no values were compared")
     return count, list(reports.values())
