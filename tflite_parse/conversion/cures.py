@@ -1,0 +1,138 @@
+"""Writes a copy of a SavedModel in the one form that the converter reads right.
+
+The converter drops the initializer of a file-backed table, cannot fill a mutable one, and leaves
+variables empty if the checkpoint names them otherwise than the graph. The copy takes every table
+and variable from the loaded model, and has nothing else but the chosen signatures.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tflite_parse._values import Array
+from tflite_parse.conversion._tensorflow import saved_model_pb2, tf
+from tflite_parse.conversion.flow import Flow, Node
+from tflite_parse.conversion.folder import INIT_SIGNATURE
+from tflite_parse.conversion.graphs import GraphDef, all_nodes
+from tflite_parse.conversion.saved_model import TABLE_OPS, SavedModel
+from tflite_parse.conversion.signatures import signature_graph
+
+_REFERENCE_VARIABLES = ("Variable", "VariableV2")
+_OURS = "tflite_parse"  # the scope of the nodes that are added
+# What takes the place of the ops of TensorFlow 1 that need a reference to a variable or table.
+_WITHOUT_REFERENCES = {
+    "LookupTableFind": "LookupTableFindV2",
+    "LookupTableSize": "LookupTableSizeV2",
+    **{f"Ref{op}": op for op in ("Enter", "Exit", "Identity", "Merge", "NextIteration", "Switch")},
+}
+
+
+def _replace(node: Any, tensor: Any) -> None:
+    """Makes a node of the model do what a new one does."""
+    name = node.name
+    node.CopyFrom(tensor.op.node_def)
+    node.name = name
+
+
+def _table_identity(node: Node) -> object:
+    shared_name = node.attr("shared_name").s
+    return (node.attr("container").s, shared_name) if shared_name else (node.scope, node.proto.name)
+
+
+def _embed_tables(model: SavedModel, graph: GraphDef) -> list[Any]:
+    """Returns the ops that fill the tables from constants."""
+    handles: dict[object, Any] = {}
+    imports = []
+    for node in Flow(graph).nodes:
+        if node.op in TABLE_OPS and (entries := model.table(node)):
+            if (identity := _table_identity(node)) not in handles:
+                types = {name: node.attr(name).type for name in ("key_dtype", "value_dtype")}
+                table = tf.raw_ops.HashTableV2(shared_name=f"table_{len(handles)}", **types)
+                keys, values = map(tf.constant, entries, types.values())
+                imports.append(
+                    tf.raw_ops.LookupTableImportV2(table_handle=table, keys=keys, values=values)
+                )
+                handles[identity] = table
+            _replace(node.proto, handles[identity])
+    return imports
+
+
+def _drop_references(model: SavedModel, graph: GraphDef) -> None:
+    nodes = [node for node in graph.node if node.op in _REFERENCE_VARIABLES]
+    values = model.variables(nodes)
+    for node in nodes:
+        if node.name in values:
+            with tf.Graph().as_default():
+                _replace(node, tf.constant(values[node.name], node.attr["dtype"].type))
+    for node in all_nodes(graph):
+        node.op = _WITHOUT_REFERENCES.get(node.op, node.op)
+
+
+def _save_variables(model: SavedModel, graph: GraphDef, prefix: Path) -> Any:
+    """Writes a checkpoint, as a graph is limited to 2 GiB. Returns its SaverDef, if it has one."""
+    nodes = {node.name: node for node in graph.node if node.op == "VarHandleOp"}
+    values: dict[str, Array] = model.variables(list(nodes.values()))
+    if not values:
+        return None
+    names, slices = list(values), [""] * len(values)
+    dtypes = [tf.as_dtype(nodes[name].attr["dtype"].type) for name in names]
+    prefix.parent.mkdir()
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        inputs = [tf.compat.v1.placeholder(dtype) for dtype in dtypes]
+        save = tf.raw_ops.SaveV2(
+            prefix=str(prefix), tensor_names=names, shape_and_slices=slices, tensors=inputs
+        )
+        session.run(save, dict(zip(inputs, values.values(), strict=True)))
+
+    path = tf.compat.v1.placeholder(tf.string, ())
+    restored = tf.raw_ops.RestoreV2(
+        prefix=path, tensor_names=names, shape_and_slices=slices, dtypes=dtypes
+    )
+    assignments = []
+    for name, value in zip(names, restored, strict=True):
+        # The converter takes a variable's shared name for the name of its node.
+        handle = tf.raw_ops.VarHandleOp(
+            dtype=value.dtype, shape=values[name].shape, shared_name=name
+        )
+        assignments.append(tf.raw_ops.AssignVariableOp(resource=handle, value=value))
+        _replace(nodes[name], handle)
+    return {
+        "filename_tensor_name": path.name,
+        "save_tensor_name": path.name,  # required, but never run
+        "restore_op_name": tf.group(assignments).name,
+        "version": "V2",
+    }
+
+
+def _end_in_identities(meta_graph: Any) -> None:
+    """The converter loses an output that is the very end of a TensorFlow 1 loop or branch."""
+    signatures = (signature for _, signature in sorted(meta_graph.signature_def.items()))
+    outputs = [output for each in signatures for _, output in sorted(each.outputs.items())]
+    for index, output in enumerate(outputs):
+        node = meta_graph.graph_def.node.add(name=f"{_OURS}/output_{index}", op="Identity")
+        node.input.append(output.name)
+        node.attr["T"].type = tf.as_dtype(output.dtype).base_dtype.as_datatype_enum
+        output.name = f"{node.name}:0"
+
+
+def write_cured(model: SavedModel, keys: Sequence[str], target: Path) -> None:
+    """`target` is an empty folder."""
+    graph = signature_graph(model.folder, keys)
+    with tf.Graph().as_default() as additions, additions.name_scope(_OURS):
+        imports = _embed_tables(model, graph)
+        _drop_references(model, graph)
+        saver = _save_variables(model, graph, target / "variables" / "variables")
+        init = tf.group(imports)
+    graph.node.extend(additions.as_graph_def().node)
+
+    saved = saved_model_pb2.SavedModel(saved_model_schema_version=1)
+    cured = saved.meta_graphs.add(graph_def=graph, saver_def=saver)
+    cured.meta_info_def.tags.append("serve")
+    for key in keys:
+        cured.signature_def[key].CopyFrom(model.folder.signatures[key])
+    _end_in_identities(cured)
+    if imports:
+        cured.signature_def[INIT_SIGNATURE].outputs[INIT_SIGNATURE].name = init.name
+    (target / "saved_model.pb").write_bytes(saved.SerializeToString())
