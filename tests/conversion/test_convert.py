@@ -1,0 +1,114 @@
+"""tp.convert"""
+
+import json
+
+import numpy as np
+import pytest
+from support import PUBLIC, needs_public
+from support.saved_models import contents, number, save, save_vocabulary_model
+
+import tflite_parse as tp
+from tflite_parse.conversion import report
+from tflite_parse.conversion.pipeline import Converter, Options, convert
+
+
+def encode(key, values):
+    return [tp.encode_example({key: value}) for value in values]
+
+
+def test_a_vocabulary_file_goes_into_the_model_and_the_folder_is_left_alone(tf, tmp_path):
+    folder = save_vocabulary_model(tf, tmp_path / "saved")
+    before = contents(folder)
+    content = convert(folder / "saved_model.pb")
+    assert tp.Model(content)(encode("word", ["green", "blue", "red"]))["id"].tolist() == [1, -1, 0]
+    assert contents(folder) == before
+
+
+def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
+    table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
+    table.insert(tf.constant([70], tf.int64), [2.5])
+    scale = tf.Variable(2.0)
+
+    def body(parsed):
+        found = tf.map_fn(lambda value: value * scale, table.lookup(parsed["k"]))
+        return {"y": tf.where(found > 0, found, -np.inf)}
+
+    save(tf, tmp_path, {"k": tf.io.FixedLenFeature([], tf.int64)}, body, table=table, scale=scale)
+    assert tp.Model(convert(tmp_path))(encode("k", [70, 1]))["y"].tolist() == [5, -np.inf]
+
+
+def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
+    v1 = tf.compat.v1
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default(), v1.Session() as session:
+            records, scale = v1.placeholder(tf.string, [None]), v1.Variable(2.0, use_resource=False)
+            x = tf.io.parse_example(records, number(tf))["x"]
+            _, y = v1.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, y * scale), [0, x])
+            session.run(scale.initializer)
+            v1.saved_model.simple_save(session, str(tmp_path), {"records": records}, {"y": y})
+    finally:
+        v1.enable_control_flow_v2()
+    assert tp.Model(convert(tmp_path))(encode("x", [1.5]))["y"].tolist() == [12]
+
+
+def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_path):
+    labelled = number(tf) | {"label": tf.io.FixedLenFeature([], tf.int64)}
+    others = {
+        "labelled": (labelled, lambda p: {"label": p["label"] + 1}),
+        "sparse": ({"x": tf.io.VarLenFeature(tf.float32)}, lambda p: p),
+    }
+    save(tf, tmp_path, number(tf), lambda p: {"y": p["x"] * 2}, others=others)
+    described = report.describe(Converter(tmp_path, Options()).run(encode("x", [1.0, 2.0])))
+    proofs = {each["key"]: each["made_up"] for each in described["signatures"]}
+    assert proofs == {"serving_default": False, "labelled": True}
+    assert "plain tensors" in described["left_out"]["sparse"]
+    with pytest.raises(tp.ModelError, match="no signature 'other'"):
+        convert(tmp_path, signatures="other")
+
+
+@pytest.mark.parametrize("output", [lambda x: x[:, :0], lambda x: x * np.nan])
+def test_a_proof_must_compare_something(tf, tmp_path, output):
+    save(tf, tmp_path, number(tf, [1]), lambda p: {"y": output(p["x"])})
+    assert "all empty or NaN" in report.describe_saved_model(tmp_path, tp.OpResolver())["problem"]
+    with pytest.raises(ValueError, match="no records"):
+        convert(tmp_path, records=[])
+
+
+def test_quantizing_shrinks_the_network_and_leaves_the_features_exact(tf, tmp_path):
+    weights = tf.Variable(np.random.default_rng(0).normal(size=(64, 128)).astype("float32") / 8)
+
+    def body(parsed):
+        scaled = parsed["x"] - 100_000.5
+        return {"y": tf.tanh(scaled) @ weights, "scaled": scaled}
+
+    save(
+        tf, tmp_path, number(tf, [64]) | {"z": tf.io.FixedLenFeature([], tf.int64)}, body, w=weights
+    )
+    rows = np.random.default_rng(1).uniform(100_000, 100_001, (20, 64))
+    records = [tp.encode_example({"x": row, "z": 0}) for row in rows]
+    assert all(record.endswith(b"\0") for record in records)
+    exact = convert(tmp_path, records=records)
+    expected = tp.Model(exact)(records)
+    for mode, share, error in [("float16", 0.6, 1e-3), ("dynamic", 0.4, 0.03), ("int8", 0.4, 0.03)]:
+        content = convert(tmp_path, records=records, quantize=mode)
+        found = tp.Model(content)(records)
+        assert len(content) < share * len(exact)
+        assert 0 < np.abs(found["y"] - expected["y"]).max() < error
+        np.testing.assert_array_equal(found["scaled"], expected["scaled"])
+    with pytest.raises(ValueError, match="calibrated on real records"):
+        convert(tmp_path, quantize="int8")
+
+
+@needs_public
+@pytest.mark.parametrize("name", ["ml4ir_ranking", "stfs_estimator", "tfx_keras_2020"])
+def test_public_models_give_their_recorded_answers(tf, name):
+    folder = PUBLIC / "saved_models" / name
+    model = tp.Model(convert(folder / "saved_model"))
+    records = list(tp.read_records(folder / "records.tfrecord"))
+    for batch in json.loads((folder / "expected.json").read_text()):
+        outputs = model(records[batch["start"] : batch["stop"]])
+        for key, stored in batch["outputs"].items():
+            if stored["dtype"] == "float32":
+                expected = np.uint32(stored["values"]).view("float32").reshape(stored["shape"])
+                np.testing.assert_allclose(outputs[key], expected, rtol=1e-4, atol=1e-4)
