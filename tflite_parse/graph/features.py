@@ -20,4 +20,4 @@ def read_features(
 ) -> list[NodeFeature]:
     """Raises SpecError for a node that the op would refuse."""
     found = read_node_features(node.custom_name or "", bytes(node.options), inputs, outputs)
-    return [NodeFeature(Spec(**fields), places) for fields, places in found]
+    return [NodeFeature(Spec.of(fields), places) for fields, places in found]

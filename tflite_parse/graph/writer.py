@@ -39,6 +39,17 @@ def generated_classes() -> Any:
         raise ImportError("writing a model needs ai-edge-litert", name=error.name) from error
 
 
+def can_write(draft: Draft) -> bool:
+    """Whether the generated classes are installed, and nothing of the draft would be lost."""
+    try:
+        known_ops = vars(generated_classes().BuiltinOperator).values()
+    except ImportError:
+        return False
+    codes = {node.code for graph in draft.graphs for node in graph.nodes}
+    sources = (tensor.source for graph in draft.graphs for tensor in graph.tensors)
+    return codes <= set(known_ops) and not any(s and s["external_buffer"] for s in sources)
+
+
 def _new(kind: str, source: Table | None = None, **fields: Any) -> Any:
     """An object of a generated class, which starts as a copy of `source`."""
     cls = getattr(generated_classes(), f"{kind}T")
