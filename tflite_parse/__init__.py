@@ -27,6 +27,7 @@ from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
 
 if TYPE_CHECKING:
     from tflite_parse.graph.model_builder import build_model
+    from tflite_parse.graph.optimizer import optimize
     from tflite_parse.parsing.examples import (
         decode_example,
         decode_sequence_example,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
         encode_sequence_example,
     )
     from tflite_parse.parsing.inference import infer_features, infer_sequence_features
+    from tflite_parse.parsing.tables import encode_examples
     from tflite_parse.records.reader import read_batches, read_records
     from tflite_parse.records.writer import write_records
     from tflite_parse.runtime.model import Model
@@ -51,6 +53,8 @@ _LAZY_MODULES = {
     "parsing.inference": "infer_features infer_sequence_features",
     "runtime.model": "Model",
     "graph.model_builder": "build_model",
+    "graph.optimizer": "optimize",
+    "parsing.tables": "encode_examples",
     "runtime.resolver": "OpResolver load_delegate register",
 }
 
@@ -78,10 +82,12 @@ __all__ = [
     "decode_example",
     "decode_sequence_example",
     "encode_example",
+    "encode_examples",
     "encode_sequence_example",
     "infer_features",
     "infer_sequence_features",
     "load_delegate",
+    "optimize",
     "parse_example",
     "parse_sequence_example",
     "parse_single_example",
