@@ -23,6 +23,7 @@ typedef struct Delegate {
   tp_Lock lock;
   size_t references;  // its owner's, and each Forward's
   tp_Buffer contexts;
+  tp_Buffer runtime_ops;  // names, which the interpreter owns
   Forward *newest;
 } Delegate;
 
@@ -36,6 +37,7 @@ static void release(Delegate *delegate, Forward *forward) {
   tp_Lock_release(&delegate->lock);
   if (!is_last) return;
   tp_Buffer_release(&delegate->contexts);
+  tp_Buffer_release(&delegate->runtime_ops);
   free(delegate);
 }
 
@@ -141,6 +143,15 @@ static LiteStatus guard_builtin(LiteContext *context, const LiteNode *node, Lite
   return kLiteOk;
 }
 
+static LiteStatus note_runtime_op(Delegate *delegate, const LiteRegistration *op) {
+  // In place of an op that it lacks, the runtime puts one that can only be invoked, and fail.
+  if (op->invoke && !op->init && !op->prepare) return kLiteOk;
+  tp_Lock_acquire(&delegate->lock);
+  bool ok = tp_Buffer_append(&delegate->runtime_ops, &op->custom_name, 1, sizeof op->custom_name);
+  tp_Lock_release(&delegate->lock);
+  return ok ? kLiteOk : kLiteError;
+}
+
 static LiteStatus claim(LiteContext *context, LiteDelegate *delegate, int index) {
   LiteNode *node;
   LiteRegistration *op;
@@ -148,7 +159,7 @@ static LiteStatus claim(LiteContext *context, LiteDelegate *delegate, int index)
   if (op->builtin_code != kLiteCustomOp) return guard_builtin(context, node, op);
   if (!op->custom_name) return kLiteOk;
   const LiteRegistration *kernel = tp_find_kernel(delegate, op->custom_name);
-  if (!kernel) return kLiteOk;
+  if (!kernel) return note_runtime_op(delegate->data, op);
   LiteRegistration forward = {.init = forward_init,
                               .free = forward_free,
                               .prepare = forward_prepare,
@@ -201,6 +212,23 @@ void tflite_plugin_destroy_delegate(LiteDelegate *delegate) {
 LiteContext *tp_Delegate_context(const LiteDelegate *lite, size_t index) {
   const Delegate *delegate = lite->data;
   return index < delegate->contexts.count ? ((LiteContext **)delegate->contexts.data)[index] : NULL;
+}
+
+const char *tp_Delegate_runtime_op(const LiteDelegate *lite, size_t index) {
+  const tp_Buffer *names = &((const Delegate *)lite->data)->runtime_ops;
+  return index < names->count ? ((const char **)names->data)[index] : NULL;
+}
+
+void tp_Delegate_reset_variables(const LiteDelegate *lite) {
+  const LiteContext *context;
+  for (size_t i = 0; (context = tp_Delegate_context(lite, i)); i++) {
+    for (size_t j = 0; j < context->tensors_size; j++) {
+      const LiteTensor *tensor = &context->tensors[j];
+      if (!tensor->is_variable || !tensor->data || tensor->allocation_type == kLiteConstant)
+        continue;
+      memset(tensor->data, tensor->type == TP_INT8 ? tensor->zero_point : 0, tensor->bytes);
+    }
+  }
 }
 
 void tp_Delegate_set_timing(LiteDelegate *lite, bool is_on) {

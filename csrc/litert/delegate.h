@@ -7,6 +7,12 @@
 // The context of the index-th subgraph that the delegate was applied to, or NULL.
 LiteContext *tp_Delegate_context(const LiteDelegate *delegate, size_t index);
 
+// For the index-th custom node that the runtime had a kernel for and we had not, its op; or NULL.
+const char *tp_Delegate_runtime_op(const LiteDelegate *delegate, size_t index);
+
+// Clears the variable tensors of every subgraph, in which fused LSTMs and RNNs keep their state.
+void tp_Delegate_reset_variables(const LiteDelegate *delegate);
+
 typedef struct {
   const char *name;
   size_t subgraph;  // as for tp_Delegate_context

@@ -2,6 +2,7 @@
 #include "python/glue.h"
 
 #include "litert/tensors.h"
+#include "python/module.h"
 
 static PyObject *copy_view(const tp_Tensor *view) {
   int64_t dims[TP_MAX_RANK] = {0};
@@ -14,12 +15,20 @@ static PyObject *copy_view(const tp_Tensor *view) {
                                         .data = (void *)view->data});
 }
 
+static LiteTensor *find_tensor(const LiteContext *context, PyObject *index) {
+  tp_Error error;
+  LiteTensor *tensor = tp_find_tensor(context, (int)PyLong_AsLong(index), &error);
+  if (!tensor) tp_py_raise(&error);
+  return tensor;
+}
+
+// The arguments start with the address of a context, and the index of a string input.
 static PyObject *write_input(const tp_Records *records, PyObject *const *arguments) {
   LiteContext *context = PyLong_AsVoidPtr(arguments[0]);
+  LiteTensor *tensor = find_tensor(context, arguments[1]);
+  if (!tensor) return NULL;
   tp_Error error;
   tp_Tensor view;
-  LiteTensor *tensor = tp_find_tensor(context, (int)PyLong_AsLong(arguments[1]), &error);
-  if (!tensor) return tp_py_raise(&error);
   if (tensor->type != TP_STRING || tensor->allocation_type != kLiteDynamic ||
       !tp_view_tensor(tensor, false, NULL, &view, &error) || view.count != records->count) {
     return PyErr_Format(PyExc_ValueError, "the input does not take %zu records", records->count);
@@ -38,23 +47,70 @@ PyObject *tp_py_write_input(PyObject *const *arguments) {
   return tp_py_with_records(arguments[2], write_input, arguments);
 }
 
-// (the address of a context, a tuple of tensor indices) -> a list of copies
-PyObject *tp_py_read_tensors(PyObject *const *arguments) {
-  const LiteContext *context = PyLong_AsVoidPtr(arguments[0]);
-  Py_ssize_t count = PyTuple_Size(arguments[1]);
-  PyObject *arrays = count < 0 ? NULL : PyList_New(count);
+static PyObject *copy_output(const LiteContext *context, PyObject *index, tp_Buffer *storage) {
+  const LiteTensor *tensor = find_tensor(context, index);
+  if (!tensor) return NULL;
+  tp_Error error;
+  tp_Tensor view;
+  bool ok = tp_view_tensor(tensor, true, storage, &view, &error);
+  return ok ? copy_view(&view) : tp_py_raise(&error);
+}
+
+// `indices` is a dict, and so is the result.
+static PyObject *copy_outputs(const LiteContext *context, PyObject *indices) {
+  PyObject *arrays = PyDict_New(), *name, *index;
   tp_Buffer storage = {0};
-  for (Py_ssize_t i = 0; arrays && i < count; i++) {
-    tp_Error error;
-    tp_Tensor view;
-    int index = (int)PyLong_AsLong(PyTuple_GetItem(arguments[1], i));
-    const LiteTensor *tensor = tp_find_tensor(context, index, &error);
-    bool ok = tensor && tp_view_tensor(tensor, true, &storage, &view, &error);
-    PyObject *array = ok ? copy_view(&view) : tp_py_raise(&error);
-    if (!array || PyList_SetItem(arrays, i, array) != 0) Py_CLEAR(arrays);
+  for (Py_ssize_t position = 0; arrays && PyDict_Next(indices, &position, &name, &index);) {
+    PyObject *array = copy_output(context, index, &storage);
+    if (!array || PyDict_SetItem(arrays, name, array) != 0) Py_CLEAR(arrays);
+    Py_XDECREF(array);
   }
   tp_Buffer_release(&storage);
   return arrays;
+}
+
+// (a SubgraphCall, records) -> a dict of copies of the outputs
+PyObject *tp_py_run_subgraph(PyObject *const *arguments) {
+  enum { kContext, kInput, kInvoke, kInvokeArguments, kOutputs, kFieldCount };
+  PyObject *call[kFieldCount];
+  for (Py_ssize_t i = 0; i < kFieldCount; i++) {
+    if (!(call[i] = PyTuple_GetItem(arguments[0], i))) return NULL;
+  }
+  tp_py_forget_failure();
+  PyObject *written = tp_py_with_records(arguments[1], write_input, call);
+  if (!written) return NULL;
+  Py_DECREF(written);
+  PyObject *invoked = PyObject_Call(call[kInvoke], call[kInvokeArguments], NULL);
+  if (!invoked) return NULL;
+  Py_DECREF(invoked);
+  return copy_outputs(PyLong_AsVoidPtr(call[kContext]), call[kOutputs]);
+}
+
+// (the address of a context, the index of an input) -> None
+PyObject *tp_py_resize_to_scalar(PyObject *const *arguments) {
+  LiteContext *context = PyLong_AsVoidPtr(arguments[0]);
+  LiteTensor *tensor = find_tensor(context, arguments[1]);
+  if (!tensor) return NULL;
+  tp_Error error;
+  bool ok = tensor->dims->size == 0 || tp_resize_tensor(context, tensor, NULL, 0, &error);
+  return ok ? Py_NewRef(Py_None) : tp_py_raise(&error);
+}
+
+// (the address of a context, the index of a tensor with no data yet, a buffer that will outlive the
+// context) -> None
+PyObject *tp_py_bind_constant(PyObject *const *arguments) {
+  LiteTensor *tensor = find_tensor(PyLong_AsVoidPtr(arguments[0]), arguments[1]);
+  Py_buffer buffer;
+  if (!tensor || PyObject_GetBuffer(arguments[2], &buffer, PyBUF_SIMPLE) != 0) return NULL;
+  bool fits = !tensor->data && (tensor->type == TP_STRING || tensor->bytes <= (size_t)buffer.len);
+  if (fits) {
+    tensor->allocation_type = kLiteConstant;
+    tensor->data = buffer.buf;
+    if (tensor->type == TP_STRING) tensor->bytes = (size_t)buffer.len;
+  }
+  PyBuffer_Release(&buffer);
+  return fits ? Py_NewRef(Py_None)
+              : PyErr_Format(PyExc_ValueError, "a constant does not hold the values of its shape");
 }
 
 // (the address of a running node) -> a list of copies

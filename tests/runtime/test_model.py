@@ -50,7 +50,7 @@ def test_a_first_batch_of_one_on_tensorflows_runtime(tf, route):
     folder = DATA / "models/keras_tabular"
     content, records = (
         (folder / "flex.tflite").read_bytes(),
-        list(tp.read_records(folder / "records.tfrecord")),
+        list(tp.read_records(models.records_file(folder))),
     )
     runner = models.interpreter(content, route, runtime=sys.modules[tf.lite.Interpreter.__module__])
     (expected,) = tp.Model(content)(records[:1]).values()
@@ -251,8 +251,9 @@ def test_all_missing_ops_are_named_at_load():
 
 def test_the_text_extra_is_named_when_it_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "re2", None)
+    texts, options = Open("string", (-1,)), models.plain_options({"pattern": "a|b", "rewrite": ""})
     with pytest.raises(tp.MissingOpsError, match=r"tflite-parse\[text\]"):
-        tp.Model(DATA / "models/keras_text/flex.tflite")
+        tp.Model(models.one_op_model("StaticRegexReplace", [texts], [texts], options))
 
 
 @pytest.mark.parametrize(

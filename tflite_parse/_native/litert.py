@@ -15,8 +15,22 @@ C_OP_NAMES = frozenset(read_names(lib.tp_op_name))
 
 # (context, tensor, records): fills a string input, in one copy where set_tensor makes three
 write_input: Callable[[int, int, Any], None] = builtins.write_input
-# (context, tensors) -> copies of them
-read_tensors: Callable[[int, tuple[int, ...]], list[Array]] = builtins.read_tensors
+# (context, tensor, data): makes a tensor a constant over memory that the caller keeps alive
+bind_constant: Callable[[int, int, memoryview], None] = builtins.bind_constant
+# (context, tensor): makes an input a scalar
+resize_to_scalar: Callable[[int, int], None] = builtins.resize_to_scalar
+
+
+class SubgraphCall(NamedTuple):
+    context: int
+    record_input: int
+    invoke: Callable[..., None]
+    invoke_arguments: tuple[Any, ...]
+    outputs: dict[str, int]
+
+
+# (call, records) -> copies of the outputs; it starts with `forget_failure` and `write_input`
+run_subgraph: Callable[[SubgraphCall, Any], dict[str, Array]] = builtins.run_subgraph
 
 # Clears what `take_failure` would give on this thread.
 forget_failure: Callable[[], None] = lib.tp_py_forget_failure
@@ -54,6 +68,13 @@ class Delegate:
         """The address of the index-th delegated subgraph, if it has at least that many tensors."""
         context = lib.tp_Delegate_context(self._pointer, index)
         return address_of(context) if context and context.tensors_size >= tensor_count else None
+
+    def runtime_ops(self) -> list[str]:
+        """The custom ops that the runtime itself gave to an interpreter, which must be alive."""
+        return read_names(lambda index: lib.tp_Delegate_runtime_op(self._pointer, index))
+
+    def reset_variables(self) -> None:
+        lib.tp_Delegate_reset_variables(self._pointer)
 
     def capture_reports(self) -> None:
         """Sends the error messages of the interpreter that has this delegate to take_failure."""

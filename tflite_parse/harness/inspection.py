@@ -8,15 +8,15 @@ import importlib
 from collections.abc import Iterable
 from typing import Any
 
-from tflite_parse._native.examples import KeyCounts, Survey
 from tflite_parse._native.nodes import NodeFeature
-from tflite_parse._native.plans import Layout
 from tflite_parse.graph.model_file import ModelFile, Node
 from tflite_parse.harness.json_specs import specs_to_json
 from tflite_parse.parsing.inference import describe_conflict, infer_from_survey
+from tflite_parse.parsing.plans import Layout
+from tflite_parse.parsing.survey import KeyCounts, Survey
 from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.json_values import to_json
-from tflite_parse.runtime.model import RUNTIME_OPS
+from tflite_parse.runtime.missing_ops import find_missing_ops
 from tflite_parse.runtime.resolver import OpResolver
 
 
@@ -87,7 +87,8 @@ def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
             for name, t in found.items()
         }
 
-    names = file.custom_ops()
+    nodes = (node for subgraph in file.subgraphs for node in subgraph.nodes)
+    missing = find_missing_ops(file, nodes, resolver)
     return {
         "signatures": [
             {
@@ -98,8 +99,8 @@ def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
             for key, subgraph, inputs, outputs in file.signatures
         ],
         "parse_ops": [op for i in range(len(file.subgraphs)) for op in _describe_parsing(file, i)],
-        "provided_ops": [name for name in names if name in resolver or name in RUNTIME_OPS],
-        "missing_ops": [name for name in names if name not in resolver and name not in RUNTIME_OPS],
+        "provided_ops": [name for name in file.custom_ops() if name not in missing],
+        "missing_ops": list(missing),
     }
 
 
@@ -107,7 +108,7 @@ def survey_batches(batches: Iterable[RecordBatch]) -> Survey:
     survey = Survey()
     for batch in batches:
         with batch.locating(-survey.records):
-            survey.add(batch.records.spans)
+            survey.add(batch.records)
     return survey
 
 

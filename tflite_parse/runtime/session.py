@@ -2,123 +2,64 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
 from collections.abc import Mapping
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import Any
 
 from tflite_parse._native.kernels import as_tensor
-from tflite_parse._native.litert import forget_failure, read_tensors, take_failure, write_input
+from tflite_parse._native.litert import run_subgraph
 from tflite_parse._values import Array
-from tflite_parse.errors import ParseError, printable
-from tflite_parse.graph.model_file import ModelFile, Signature
+from tflite_parse.runtime.litert import FAILURES, Interpreter
+from tflite_parse.runtime.program import Program
 from tflite_parse.runtime.resolver import OpResolver
 
-_RUNTIMES = ("ai_edge_litert.interpreter", "tflite_runtime.interpreter")
-_UNDELEGATED_PREFIX = "VALIDATION:"  # LiteRT keeps delegates from subgraphs named so
 
-
-@functools.cache
-def _runtime() -> Any:
-    for name in _RUNTIMES:
-        try:
-            return importlib.import_module(name)
-        except ModuleNotFoundError as error:
-            if not name.startswith(error.name or "?"):
-                raise
-    raise ImportError("running a model needs ai-edge-litert, or else tflite-runtime")
+def read_inputs(program: Program, given: Mapping[str, Any]) -> dict[int, Array]:
+    """The inputs other than records, by tensor."""
+    wanted, tensor, subgraph = program.other_inputs, program.file.tensor, program.signature.subgraph
+    if wanted.keys() != given.keys():
+        raise TypeError(f"besides records the model takes {list(wanted)}, not {list(given)}")
+    return {i: as_tensor(given[name], tensor(subgraph, i).dtype) for name, i in wanted.items()}
 
 
 class Session:
-    """Not thread-safe."""
+    """Not thread-safe, and not reentrant. An exception at any point leaves it usable."""
 
-    def __init__(
-        self,
-        file: ModelFile,
-        signature: Signature,
-        record_input: int,
-        resolver: OpResolver,
-        num_threads: int | None,
-    ) -> None:
-        self._file, self._signature, self._record_input = file, signature, record_input
-        self._output_names, self._outputs = (
-            list(signature.outputs),
-            tuple(signature.outputs.values()),
-        )
-        self._shapes: dict[int, tuple[int, ...]] = {}  # that the tensors are allocated for
+    def __init__(self, program: Program, resolver: OpResolver, num_threads: int | None) -> None:
+        self._program = program
         self.delegate = resolver.load_delegate()
-        forget_failure()
-        try:
-            self._interpreter = _runtime().Interpreter(
-                model_content=file.content,
-                experimental_delegates=[self.delegate],
-                num_threads=num_threads,
-            )
-        except (RuntimeError, ValueError) as error:
-            self._fail(error)
-        # The public signature runner prepares the whole graph again on every call.
-        self._wrapper = self._interpreter._interpreter
-        self._context = self._find_context()
-        self.delegate.capture_reports()
-
-    def _find_context(self) -> int:
-        subgraphs, index = self._file.subgraphs, self._signature.subgraph
-        skipped = [graph.name.startswith(_UNDELEGATED_PREFIX) for graph in subgraphs]
-        context = self.delegate.context(index - sum(skipped[:index]), len(subgraphs[index].tensors))
-        if context is None or skipped[index]:
-            raise self._file.error("the runtime did not apply the delegate to the signature")
-        return context
-
-    def _fail(self, error: Exception) -> NoReturn:
-        """Raises a kernel's own exception in place of LiteRT's report of it."""
-        self._shapes = {}
-        cause, reports = take_failure()
-        if cause is None:
-            cause = self._file.error(printable(" ".join((reports or str(error)).split())))
-        try:
-            raise cause from cause.__cause__
-        finally:
-            del cause  # or the exception and this frame would keep each other alive
-
-    def _allocate(self, shapes: dict[int, tuple[int, ...]]) -> None:
-        subgraph = self._signature.subgraph
-        try:
-            for index, shape in shapes.items():
-                self._wrapper.ResizeInputTensor(index, np.array(shape, np.int32), False, subgraph)
-            self._wrapper.AllocateTensors(subgraph)
-        except (RuntimeError, ValueError) as error:
-            self._fail(error)
-        self._shapes = shapes
-
-    def _read_inputs(self, given: Mapping[str, Any]) -> dict[int, Array]:
-        wanted = {n: i for n, i in self._signature.inputs.items() if i != self._record_input}
-        if wanted.keys() != given.keys():
-            raise TypeError(f"besides records the model takes {list(wanted)}, not {list(given)}")
-        tensor, subgraph = self._file.tensor, self._signature.subgraph
-        return {i: as_tensor(given[n], tensor(subgraph, i).dtype) for n, i in wanted.items()}
+        self._interpreter = Interpreter(program.file, self.delegate, num_threads)
+        for subgraph, index, data in program.borrowed:
+            self._interpreter.bind_constant(subgraph, index, data)
+        self._call = self._interpreter.subgraph_call(program.signature, program.record_input)
+        self._has_variables = program.has_variable_tensors
+        self._allocated: dict[int, tuple[int, ...]] = {}  # the inputs' shapes
+        self._ready_for: tuple[int, ...] | None = None  # records that need no `_prepare`
 
     def run(
         self, records: Any, shape: tuple[int, ...], given: Mapping[str, Any]
     ) -> dict[str, Array]:
-        shapes, others = {self._record_input: shape}, {}
-        if given or len(self._signature.inputs) > 1:
-            others = self._read_inputs(given)
-            shapes |= {index: value.shape for index, value in others.items()}
-        forget_failure()
-        if shapes != self._shapes:
-            self._allocate(shapes)
+        if shape != self._ready_for or given:
+            self._prepare(shape, given)
         try:
-            write_input(self._context, self._record_input, records)
-            for index, value in others.items():
-                if value.dtype == object:  # SetTensor stores a scalar's address, not its bytes
-                    write_input(self._context, index, value.ravel().tolist())
-                else:
-                    self._wrapper.SetTensor(index, value, self._signature.subgraph)
-            self._wrapper.Invoke(self._signature.subgraph)
-            return dict(zip(self._output_names, read_tensors(self._context, self._outputs)))  # noqa: B905 (a keyword makes zip slower)
-        except ParseError:
+            return run_subgraph(self._call, records)
+        except FAILURES as error:
+            self._ready_for, self._allocated = None, {}
+            self._interpreter.explain(error)
             raise
-        except (RuntimeError, ValueError) as error:
-            self._fail(error)
+
+    def _prepare(self, shape: tuple[int, ...], given: Mapping[str, Any]) -> None:
+        program, subgraph = self._program, self._program.signature.subgraph
+        shapes = {program.record_input: shape}
+        others = read_inputs(program, given) if given or program.other_inputs else {}
+        for index, value in others.items():
+            shapes[index] = value.shape
+        if shapes != self._allocated:
+            self._ready_for, self._allocated = None, {}  # in case this is cut short
+            self._interpreter.allocate(subgraph, shapes)
+            self._allocated = shapes
+        for index, value in others.items():
+            self._interpreter.set_input(subgraph, index, value)
+        if self._has_variables:
+            self.delegate.reset_variables()
+        elif not others:
+            self._ready_for = shape

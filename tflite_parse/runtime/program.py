@@ -1,0 +1,72 @@
+"""A signature of a model, with what the graph says of how it takes records."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from tflite_parse.graph.elements import Node, Signature
+from tflite_parse.graph.model_file import ModelFile
+from tflite_parse.graph.reach import reached_nodes
+from tflite_parse.graph.rows import Rows, find_rows
+
+
+def _reads_records(node: Node) -> bool:
+    return node.is_parsing or node.op in ("TfliteParseFeatures", "DecodeProtoV2")
+
+
+def _find_record_input(file: ModelFile, signature: Signature) -> int:
+    inputs = signature.inputs.values()
+    strings = [i for i in inputs if file.tensor(signature.subgraph, i).dtype == "string"]
+    if len(strings) > 1:
+        nodes = file.subgraphs[signature.subgraph].nodes
+        parsed = {node.inputs[:1] for node in nodes if _reads_records(node)}
+        strings = [i for i in strings if (i,) in parsed] or strings
+    if not strings:
+        raise file.error(f"none of its inputs, {list(signature.inputs)}, takes strings")
+    return strings[0]
+
+
+class Program:
+    """`borrowed` lists (subgraph, tensor, data) for the constants that `file` leaves empty."""
+
+    def __init__(
+        self, file: ModelFile, key: str | None, borrowed: Sequence[tuple[int, int, memoryview]] = ()
+    ) -> None:
+        self.file, self.borrowed = file, borrowed
+        self.signature = signature = file.signature(key)
+        self.record_input = _find_record_input(file, signature)
+        self.other_inputs = {n: i for n, i in signature.inputs.items() if i != self.record_input}
+        self._nodes = list(reached_nodes(file, signature.subgraph))
+        self.takes_text = not any(_reads_records(node) for _, node in self._nodes)
+        self.takes_one = file.is_scalar(signature.subgraph, self.record_input)
+        self._shape = file.tensor(signature.subgraph, self.record_input).shape
+        self.trailing_ones = (1,) * (len(self._shape) - 1)  # of the records' shape
+
+    @property
+    def nodes(self) -> list[Node]:
+        """All that the signature can reach."""
+        return [node for _, node in self._nodes]
+
+    @property
+    def has_variable_tensors(self) -> bool:
+        return any(
+            self.file.tensor(subgraph, index).is_variable
+            for subgraph, node in self._nodes
+            for index in node.inputs
+            if index >= 0
+        )
+
+    @functools.cached_property
+    def fixed_size(self) -> int | None:
+        """The batch size that the converter built into the ops, unless any other works too."""
+        if not self._shape or self._shape[0] < 1 or all(node.is_parsing for node in self.nodes):
+            return None
+        is_free = find_rows(self.file, self.signature, self.record_input).are_independent
+        return None if is_free else self._shape[0]
+
+    @functools.cached_property
+    def rows(self) -> Rows:
+        if self.takes_one:  # Model stacks the outputs of each record
+            return Rows(frozenset(self.signature.outputs), frozenset(), are_independent=False)
+        return find_rows(self.file, self.signature, self.record_input, self.fixed_size)
