@@ -26,6 +26,7 @@ from tflite_parse.parsing.parser import Parser, SequenceParser
 from tflite_parse.parsing.tensors import RaggedTensor, SparseTensor, StringArray
 
 if TYPE_CHECKING:
+    from tflite_parse.conversion.pipeline import convert
     from tflite_parse.graph.model_builder import build_model
     from tflite_parse.graph.optimizer import optimize
     from tflite_parse.parsing.examples import (
@@ -53,6 +54,7 @@ _LAZY_MODULES = {
     "parsing.inference": "infer_features infer_sequence_features",
     "runtime.model": "Model",
     "graph.model_builder": "build_model",
+    "conversion.pipeline": "convert",
     "graph.optimizer": "optimize",
     "parsing.tables": "encode_examples",
     "runtime.resolver": "OpResolver load_delegate register",
@@ -78,6 +80,7 @@ __all__ = [
     "StringArray",
     "VarLenFeature",
     "build_model",
+    "convert",
     "cpu_variant",
     "decode_example",
     "decode_sequence_example",
