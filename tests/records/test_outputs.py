@@ -4,6 +4,7 @@ import gzip
 import io
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,3 +57,13 @@ def test_one_long_string_does_not_pad_an_npz_without_limit():
     strings = np.array([bytes(1_000_000)] + [b"a"] * 1000, object)
     with pytest.raises(ValueError, match="past the limit; write JSON Lines or Parquet"):
         written("a.npz", {"x": strings})
+
+
+def test_parquet_has_a_row_for_each_record_whatever_its_shape():
+    def rows(n):
+        return {"s": np.array([b"\0"], object), "m": np.full((1, n % 3, 2), n), "c": np.array([2j])}
+
+    data = written("a.parquet", *map(rows, range(600)))
+    assert pyarrow.parquet.read_table(pyarrow.BufferReader(data)).to_pylist() == [
+        {"s": b"\0", "m": [[n, n]] * (n % 3), "c": [0, 2]} for n in range(600)
+    ]

@@ -8,27 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse._extras import import_extra
 from tflite_parse._native.frames import RecordBlock
 from tflite_parse._values import Array, decode_text
 from tflite_parse.errors import ParseError, SpecError
-from tflite_parse.parsing.arrow import to_column
+from tflite_parse.parsing.columns import import_pyarrow
 from tflite_parse.parsing.features import RaggedFeature
 from tflite_parse.parsing.inference import infer_from_survey
 from tflite_parse.parsing.parser import Parser, SequenceParser
 from tflite_parse.parsing.plans import Layout
 from tflite_parse.parsing.specs import Features, read_specs
 from tflite_parse.parsing.survey import KeyCounts, Survey, find_present
+from tflite_parse.parsing.tensors import to_column
 from tflite_parse.records.blocks import RecordBatch
-
-
-def pyarrow() -> Any:
-    return import_extra("pyarrow", "arrow", "using tables or Parquet")
 
 
 def list_depth(kind: Any) -> tuple[int, Any]:
     """How many lists of any length a type nests, and the type inside them."""
-    types, depth = pyarrow().types, 0
+    types, depth = import_pyarrow().types, 0
     while types.is_list(kind) or types.is_large_list(kind):
         depth, kind = depth + 1, kind.value_type
     return depth, kind
@@ -43,7 +39,7 @@ def _with_nulls(
         return
     found = find_present(records, [keys[at] for at in unsure], in_lists)
     for at, is_present in zip(unsure, found, strict=True):
-        column, mask = columns[at], pyarrow().array(~is_present)
+        column, mask = columns[at], import_pyarrow().array(~is_present)
         columns[at] = type(column).from_arrays(column.offsets, column.values, mask=mask)
 
 
@@ -62,11 +58,11 @@ class SpecColumns:
     def __call__(self, records: RecordBlock) -> Any:
         columns = self._parser(records).to_pyarrow().columns
         _with_nulls(records, columns, self._list_keys)
-        return pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
+        return import_pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
 
 
 def _dtype(field: Any) -> str:
-    pa = pyarrow()
+    pa = import_pyarrow()
     dtypes = {pa.int64(): "int64", pa.float32(): "float32", pa.null(): "string"}
     dtypes |= dict.fromkeys(
         (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()), "string"
@@ -88,11 +84,11 @@ def _scalars(column: Any, key: str) -> Any:
         raise ParseError(f"a scalar column cannot hold {lengths[row]} values", row, key)
     if len(column.values) == len(column):
         return column.values
-    return column.values.take(pyarrow().array(splits[:-1], mask=lengths == 0))
+    return column.values.take(import_pyarrow().array(splits[:-1], mask=lengths == 0))
 
 
 def _cast(column: Any, field: Any) -> Any:
-    pa = pyarrow()
+    pa = import_pyarrow()
     if field.type == pa.null() and column.null_count == len(column):
         return pa.nulls(len(column))
     try:
@@ -131,7 +127,7 @@ class SchemaColumns:
         for at, key in scalar_keys.items():
             columns[at] = _scalars(columns[at], key)
         columns = list(map(_cast, columns, self._fields))
-        return pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
+        return import_pyarrow().RecordBatch.from_arrays(columns, schema=self.schema)
 
 
 def _binary_keys(records: RecordBlock, keys: set[tuple[str, bool]]) -> set[tuple[str, bool]]:
@@ -141,14 +137,14 @@ def _binary_keys(records: RecordBlock, keys: set[tuple[str, bool]]) -> set[tuple
     results = SequenceParser(specs[0], specs[1], strings="arrow")(records)
     for key, is_list in keys:
         try:
-            to_column(results[is_list][key].flat_values).cast(pyarrow().large_string())
-        except pyarrow().ArrowInvalid:
+            to_column(results[is_list][key].flat_values).cast(import_pyarrow().large_string())
+        except import_pyarrow().ArrowInvalid:
             found.add((key, is_list))
     return found
 
 
 def _column_type(counts: KeyCounts, is_list: bool, is_binary: bool) -> Any:
-    pa = pyarrow()
+    pa = import_pyarrow()
     types = {"int64": pa.int64(), "float32": pa.float32()}
     types["string"] = pa.binary() if is_binary else pa.string()
     kind = next((types[dtype] for dtype in counts.kinds), pa.null())
@@ -177,6 +173,6 @@ def infer_schema(batches: Iterable[RecordBatch]) -> Any:
             f"{min(both)!r} is both a feature and a feature list, so it is no one column"
         )
     counts = _all_counts(survey)
-    return pyarrow().schema(
+    return import_pyarrow().schema(
         [(key[0], _column_type(counts[key], key[1], key in binary)) for key in counts]
     )

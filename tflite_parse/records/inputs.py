@@ -11,7 +11,10 @@ from tflite_parse._native.frames import has_frame_header
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch, Source, raise_error
 from tflite_parse.records.json_examples import JsonEncoder
 from tflite_parse.records.json_lines import JsonLinesSource
+from tflite_parse.records.parquet import ParquetSource
 from tflite_parse.records.paths import File, label, list_files, open_file
+from tflite_parse.records.replay import Replay
+from tflite_parse.records.signatures import PARQUET, identify
 from tflite_parse.records.streams import Stream, read_head
 from tflite_parse.records.tfrecord import TFRecordSource
 
@@ -26,7 +29,10 @@ def _is_text(start: bytes) -> bool:
 
 
 def _open_source(file: IO[bytes], path: str, encode: JsonEncoder) -> Source:
-    stream = Stream(file, read_head(file), path)
+    head = read_head(file)
+    if identify(head) == PARQUET:
+        return ParquetSource(Replay(file, path, head).open(), path, encode.keys)
+    stream = Stream(file, head, path)
     if _is_text(stream.peek(_PEEKED_BYTES)):
         return JsonLinesSource(stream, encode)
     return TFRecordSource(stream)

@@ -120,7 +120,7 @@ class JsonEncoder:
     def __init__(self, specs: Sequence[Spec] | None = None) -> None:
         self._features = {spec.name: spec.dtype for spec in specs or () if not spec.in_list}
         self._lists = {spec.name: spec.dtype for spec in specs or () if spec.in_list}
-        self.keys = ModelKeys(None if specs is None else [spec.name for spec in specs])
+        self.keys = ModelKeys(None if specs is None else self._lists | self._features)
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
         features: dict[str, Any] = {}

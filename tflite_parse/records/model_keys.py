@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from tflite_parse.errors import ParseError
 
@@ -16,10 +16,10 @@ def _spelling(key: str) -> str:
 
 
 class ModelKeys:
-    """With no `keys`, every key is read."""
+    """`keys` gives the dtype of each. With None, every key is read."""
 
-    def __init__(self, keys: Iterable[str] | None) -> None:
-        self._keys = None if keys is None else set(keys)
+    def __init__(self, keys: Mapping[str, str] | None) -> None:
+        self._keys = keys
         self._by_spelling = {_spelling(key): key for key in self._keys or ()}
         self._meant: dict[str, str | None] = {}  # for each key that is not read
         self.start_file()
@@ -30,6 +30,9 @@ class ModelKeys:
     @property
     def unread(self) -> list[str]:
         return sorted(self._meant)
+
+    def dtype(self, key: str) -> str | None:
+        return None if self._keys is None else self._keys[key]
 
     def reads(self, key: str, others: Container[str]) -> bool:
         """Raises ParseError for a near miss, unless the model's spelling is among the `others`."""

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import zipfile
 from collections.abc import Iterable, Sequence
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
 from tflite_parse._values import Array
+from tflite_parse.parsing.columns import flat_column, import_pyarrow, list_column
 from tflite_parse.records.compression import choose_compression, compressing, format_suffix
 from tflite_parse.records.json_values import dump_line, dump_rows
+from tflite_parse.records.parquet import write_parquet
 
 # Counts of records, each with every output's rows for them.
 Results: TypeAlias = Iterable[tuple[int, dict[str, Array]]]
@@ -69,7 +73,30 @@ def _write_npz(file: IO[bytes], names: Sequence[str], results: Results) -> None:
                 np.save(member, values, allow_pickle=False)
 
 
-_WRITERS = {".npz": _write_npz}
+def _column(rows: Array) -> Any:
+    """A row's dimensions are lists of any length, as a later batch may have other sizes."""
+    if rows.dtype.kind == "c":
+        rows = np.stack([rows.real, rows.imag], -1)
+    column = flat_column(rows)
+    for depth in range(rows.ndim - 1, 0, -1):
+        splits = np.arange(math.prod(rows.shape[:depth]) + 1, dtype=np.int64) * rows.shape[depth]
+        column = list_column(splits, column)
+    return column
+
+
+def _write_parquet(file: IO[bytes], names: Sequence[str], results: Results) -> None:
+    pa = import_pyarrow()
+    batches = (
+        pa.record_batch([_column(rows[n]) for n in names], list(names)) for _, rows in results
+    )
+    first = next(batches, None)
+    if first is None:
+        write_parquet(file, pa.schema([(name, pa.null()) for name in names]), [])
+    else:
+        write_parquet(file, first.schema, itertools.chain([first], batches))
+
+
+_WRITERS = {".npz": _write_npz, ".parquet": _write_parquet}
 
 
 def write_outputs(file: IO[bytes], path: str, names: Sequence[str], results: Results) -> None:

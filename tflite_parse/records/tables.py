@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from tflite_parse.parsing.columns import import_pyarrow
 from tflite_parse.parsing.specs import Features
 from tflite_parse.records.blocks import Piece, PieceQueue, RecordBatch, batch_by_bytes
-from tflite_parse.records.columns import SchemaColumns, SpecColumns, infer_schema, pyarrow
+from tflite_parse.records.columns import SchemaColumns, SpecColumns, infer_schema
 from tflite_parse.records.paths import Paths, Share, list_files
 from tflite_parse.records.reader import read_pieces
 from tflite_parse.records.replay import rereadable
@@ -52,13 +53,13 @@ class RecordTable:
 
     def to_pyarrow(self) -> Any:
         """All the rows, as a pyarrow.Table."""
-        return pyarrow().Table.from_batches(self, self.schema)
+        return import_pyarrow().Table.from_batches(self, self.schema)
 
     def __arrow_c_schema__(self) -> Any:
         return self.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        reader = pyarrow().RecordBatchReader.from_batches(self.schema, iter(self))
+        reader = import_pyarrow().RecordBatchReader.from_batches(self.schema, iter(self))
         return reader.__arrow_c_stream__(requested_schema)
 
 
@@ -79,5 +80,5 @@ def read_table(paths: Paths, features: Features | Any = None) -> RecordTable:
     if isinstance(features, Mapping):
         columns = SpecColumns(features)
     else:
-        columns = SchemaColumns(pyarrow().schema(features))
+        columns = SchemaColumns(import_pyarrow().schema(features))
     return RecordTable(read, columns.schema, columns)
