@@ -65,31 +65,32 @@ class RecordBatch:
 
 
 class PieceQueue:
-    """Hands out any number of records at a time, and all those before an error ahead of it."""
+    """Hands out any number of records at a time."""
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self._pieces = iter(pieces)
-        self._piece: Piece | None = None
+        self._piece: Piece | None = None  # whose records from `_start` on are next
         self._start = 0
         self._error: Exception | None = None
 
-    def _next_piece(self) -> Piece | None:
-        self._start = 0
-        try:
-            return None if self._error else next(self._pieces, None)
-        except (OSError, ValueError) as error:
-            self._error = error
-            return None
+    def pieces(self, count: int | None = None) -> Iterator[Piece]:
+        """The next `count` records, or all that are left."""
+        while count != 0 and (piece := self._piece or next(self._pieces, None)):
+            end = len(piece.numbers) if count is None else self._start + count
+            part = piece.cut(slice(self._start, end))
+            self._piece, self._start = (piece, end) if end < len(piece.numbers) else (None, 0)
+            if count is not None:
+                count -= len(part.numbers)
+            if part.numbers:
+                yield part
 
     def take(self, count: int) -> list[Piece]:
-        """Fewer records only at the end."""
-        taken = []
-        while count and (piece := self._piece or self._next_piece()):
-            part = piece.cut(slice(self._start, self._start + count))
-            self._start, count = self._start + len(part.numbers), count - len(part.numbers)
-            self._piece = piece if self._start < len(piece.numbers) else None
-            if part.numbers:
-                taken.append(part)
+        """An error waits until the records before it have been taken."""
+        taken: list[Piece] = []
+        try:
+            taken.extend(self.pieces(count))
+        except (OSError, ValueError) as error:
+            self._error = error
         if self._error and count and not taken:
             raise self._error
         return taken

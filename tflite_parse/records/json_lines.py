@@ -79,15 +79,12 @@ class JsonLinesSource:
                 first += len(numbers)
 
 
-def write_json_lines(file: IO[bytes], batches: Iterable[RecordBatch], on_error: OnError) -> None:
+def write_json_lines(file: IO[bytes], batches: Iterable[RecordBatch]) -> None:
     for batch in batches:
         lines = []
         try:
             for row, record in enumerate(batch.records):
-                try:
+                with batch.locating(row):
                     lines.append(json_values.dump_line(record_to_json(record)) + "\n")
-                except ParseError as error:
-                    batch.locate(error, row)
-                    on_error(error)
         finally:
             file.write("".join(lines).encode())

@@ -6,7 +6,6 @@ import click
 
 from tflite_parse.cli.files import open_output, scan
 from tflite_parse.cli.options import limit_option, records_argument
-from tflite_parse.records.blocks import raise_error
 from tflite_parse.records.json_lines import write_json_lines
 
 
@@ -16,4 +15,4 @@ from tflite_parse.records.json_lines import write_json_lines
 def cat(records: tuple[str, ...], limit: int | None) -> None:
     """Print records as JSON Lines, which the other commands read back without loss."""
     with open_output("-", *records) as file:
-        write_json_lines(file, scan(records, limit), raise_error)
+        write_json_lines(file, scan(records, limit))
