@@ -37,7 +37,9 @@ if TYPE_CHECKING:
     )
     from tflite_parse.parsing.inference import infer_features, infer_sequence_features
     from tflite_parse.parsing.tables import encode_examples
+    from tflite_parse.records.random_access import RecordSource
     from tflite_parse.records.reader import read_batches, read_records
+    from tflite_parse.records.tables import read_table
     from tflite_parse.records.writer import write_records
     from tflite_parse.runtime.model import Model
     from tflite_parse.runtime.resolver import OpResolver, load_delegate, register
@@ -49,6 +51,8 @@ _LAZY_MODULES = {
     "parsing.examples": (
         "decode_example decode_sequence_example encode_example encode_sequence_example"
     ),
+    "records.random_access": "RecordSource",
+    "records.tables": "read_table",
     "records.reader": "read_batches read_records",
     "records.writer": "write_records",
     "parsing.inference": "infer_features infer_sequence_features",
@@ -73,6 +77,7 @@ __all__ = [
     "RaggedFeature",
     "RaggedTensor",
     "RecordFileError",
+    "RecordSource",
     "SequenceParser",
     "SparseFeature",
     "SparseTensor",
@@ -97,6 +102,7 @@ __all__ = [
     "parse_single_sequence_example",
     "read_batches",
     "read_records",
+    "read_table",
     "register",
     "write_records",
 ]
