@@ -16,6 +16,7 @@ from tflite_parse._native.frames import copy_records
 from tflite_parse._native.litert import Delegate
 from tflite_parse._values import Array, encode_text
 from tflite_parse.graph.model_file import ModelFile, ModelSource
+from tflite_parse.graph.optimizer import optimize_to_run
 from tflite_parse.graph.resources import check_filled
 from tflite_parse.graph.rows import Rows
 from tflite_parse.parsing.batches import Records, as_batch
@@ -38,12 +39,17 @@ def _as_text_batch(texts: Any) -> tuple[Any, bool]:
     return [encode_text(text) if isinstance(text, str) else text for text in batch], is_single
 
 
+def added_ops(resolver: OpResolver) -> set[str]:
+    return {op.name for op in resolver._added}
+
+
 class Model:
     """A .tflite model whose input is serialized records or plain text, run on the installed LiteRT.
 
     `model` is a path or the file's bytes. `signature` is needed if it has several and none is
-    "serving_default". `resolver` supplies further ops. A Model can be pickled, and shared by
-    threads, whose calls take turns.
+    "serving_default". `resolver` supplies further ops. `optimize=False` runs the graph as it is
+    stored, with no feature columns fused. A Model can be pickled, and shared by threads, whose
+    calls take turns.
     """
 
     def __init__(
@@ -52,12 +58,17 @@ class Model:
         signature: str | None = None,
         num_threads: int | None = None,
         resolver: OpResolver | None = None,
+        optimize: bool = True,
     ) -> None:
+        self._optimize = optimize
         self._num_threads = None if num_threads is None else thread_count(num_threads)
         self._resolver = OpResolver() if resolver is None else copy.copy(resolver)
         self.file = model if isinstance(model, ModelFile) else ModelFile(model)
-        self.program = program = Program(self.file, signature)
+        program = Program(self.file, signature)
         self._check(program)
+        if optimize and (optimized := optimize_to_run(self.file, added_ops(self._resolver))):
+            program = Program(optimized.file, signature, optimized.borrowed)
+        self.program = program
         self._takes_any_list = not (program.takes_text or program.takes_one or program.fixed_size)
         self._lock, self._is_running = threading.RLock(), False
         self._session: Session | None = None
@@ -126,7 +137,8 @@ class Model:
         return self._session
 
     def __getstate__(self) -> Any:
-        return self.file.content, self.file.label, self.signature, self._num_threads, self._resolver
+        arguments = self.signature, self._num_threads, self._resolver, self._optimize
+        return self.file.content, self.file.label, *arguments
 
     def __setstate__(self, state: Any) -> None:
         content, label, *arguments = state
