@@ -75,11 +75,6 @@ static PyObject *get_nbytes(PyObject *self, void *unused) {
   return PyLong_FromUnsignedLongLong(tp_total_size(((Block *)self)->spans, (size_t)Py_SIZE(self)));
 }
 
-static PyObject *get_spans(PyObject *self, void *unused) {
-  (void)unused;
-  return Py_NewRef(self);
-}
-
 // (records) -> a block that holds them
 static PyObject *of(PyObject *unused, PyObject *source) {
   (void)unused;
@@ -116,8 +111,7 @@ static PyMethodDef methods[] = {
     {"of", of, METH_O | METH_STATIC, NULL},  {"join", join, METH_VARARGS | METH_STATIC, NULL},
     {"to_list", to_list, METH_NOARGS, NULL}, {"cut", subscript, METH_O, NULL},
     {"sizes", sizes, METH_NOARGS, NULL},     {0}};
-static PyGetSetDef properties[] = {
-    {.name = "nbytes", .get = get_nbytes}, {.name = "spans", .get = get_spans}, {0}};
+static PyGetSetDef properties[] = {{.name = "nbytes", .get = get_nbytes}, {0}};
 static PyType_Slot slots[] = {{Py_tp_dealloc, deallocate},
                               {Py_tp_methods, methods},
                               {Py_tp_getset, properties},
