@@ -20,6 +20,7 @@ from tflite_parse.records.blocks import RecordBatch, batch_by_bytes, raise_error
 from tflite_parse.records.paths import is_sidecar, list_files, shard_names
 from tflite_parse.records.streams import Stream, read_head
 from tflite_parse.records.tfrecord import TFRecordSource
+from tflite_parse.runtime.by_record import check_runs_by_record, rows_by_record
 from tflite_parse.runtime.model import Model
 
 _data = import_extra("ray.data", "ray", "tflite_parse.ray")
@@ -91,12 +92,9 @@ class ModelStage:
         self, model: Model | ModelSource, column: str = RECORD_COLUMN, keep: Sequence[str] = ()
     ) -> None:
         self._model = model if isinstance(model, Model) else Model(model)
+        check_runs_by_record(self._model)
         self._column, self._keep = column, keep
 
     def __call__(self, batch: Any) -> dict[str, Any]:
-        records = batch[self._column]
-        outputs = self._model(records)
-        for name, output in outputs.items():
-            if output.shape[:1] != (len(records),):
-                raise ValueError(f"the output {name!r} does not have a row for each record")
+        outputs = rows_by_record(self._model, batch[self._column])
         return {name: np.asarray(batch[name]) for name in self._keep} | outputs
