@@ -12,6 +12,7 @@ from tflite_parse.graph.columns.proof import Unproven
 from tflite_parse.graph.columns.tensors import Known, Vocabulary
 from tflite_parse.graph.draft import Draft
 from tflite_parse.graph.model_file import ModelFile, ModelSource
+from tflite_parse.graph.passes.fit_compiled_model import fit_compiled_model
 from tflite_parse.graph.passes.fold_shapes import fold_shapes
 from tflite_parse.graph.passes.fuse_features import Cut, find_cut, fuse_features
 from tflite_parse.graph.passes.remove_unused_tables import remove_unused_tables
@@ -65,6 +66,10 @@ def _analyse(draft: Draft, replaced: Container[str]) -> list[tuple[int, Analysis
     return analyses
 
 
+def _drop_stale_metadata(draft: Draft) -> None:
+    draft.metadata = [entry for entry in draft.metadata if entry[0] not in _STALE_METADATA]
+
+
 def _fuse(draft: Draft, replaced: Container[str]) -> tuple[bool, list[FeatureFusion]]:
     """Returns whether anything was fused, and the report."""
     has_fused, report = False, []
@@ -81,7 +86,7 @@ def _fuse(draft: Draft, replaced: Container[str]) -> tuple[bool, list[FeatureFus
         has_fused |= is_fused
     if has_fused:
         remove_unused_tables(draft)
-        draft.metadata = [entry for entry in draft.metadata if entry[0] not in _STALE_METADATA]
+        _drop_stale_metadata(draft)
     return has_fused, report
 
 
@@ -124,7 +129,9 @@ def optimize(model: ModelSource | ModelFile) -> bytes:
     generated_classes()  # whose absence is an ImportError here
     if not can_write(draft):
         raise file.error("it has external weights, or ops that this ai-edge-litert does not know")
-    if not _fuse(draft, ())[0]:
+    has_fused, _ = _fuse(draft, ())
+    if not fit_compiled_model(draft) and not has_fused:
         return file.content
+    _drop_stale_metadata(draft)
     with file.reading():
         return _with_associated_files(write_model(draft), file.content)
