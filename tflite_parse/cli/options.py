@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 import pkgutil
@@ -24,11 +25,12 @@ def finite(_context: click.Context, _option: click.Parameter, value: float) -> f
     return value
 
 
-def _import_resolver(
-    _context: click.Context, _option: click.Parameter, name: str | None
-) -> OpResolver:
-    if name is None:
-        return OpResolver()
+def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """For an eager option that only changes what another one gives."""
+    context.meta[str(option.name)] = value
+
+
+def _import_resolver(name: str) -> OpResolver:
     sys.path.append(os.getcwd())
     try:
         resolver = pkgutil.resolve_name(name)
@@ -36,18 +38,39 @@ def _import_resolver(
         raise click.BadParameter(str(error)) from None
     if not isinstance(resolver, OpResolver):
         raise click.BadParameter(f"{name!r} is not an OpResolver")
+    return copy.copy(resolver)
+
+
+def _make_resolver(
+    context: click.Context, _option: click.Parameter, name: str | None
+) -> OpResolver:
+    resolver = OpResolver() if name is None else _import_resolver(name)
+    if context.meta["tensorflow_fallback"]:
+        resolver.add_tensorflow_fallback()
     return resolver
 
 
 records_argument = click.argument("records", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 limit_option = click.option("--limit", type=COUNT, help="Read only this many records.")
-resolver_option = click.option(
-    "--resolver",
-    metavar="MODULE:NAME",
-    callback=_import_resolver,
-    help="An OpResolver with more ops.",
-)
+
+
+def resolver_option(command: Any) -> Any:
+    fallback = click.option(
+        "--tensorflow-fallback",
+        is_flag=True,
+        is_eager=True,
+        expose_value=False,
+        callback=_remember,
+        help="Run ops that nothing else supplies with TensorFlow's own kernels.",
+    )
+    resolver = click.option(
+        "--resolver",
+        metavar="MODULE:NAME",
+        callback=_make_resolver,
+        help="An OpResolver with more ops.",
+    )
+    return resolver(fallback(command))
 
 
 def batch_size_option(default: int) -> Callable[[Any], Any]:
