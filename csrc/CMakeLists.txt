@@ -20,8 +20,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # What whoever links the objects needs, and the flags that drop unused code. With -Bsymbolic, calls
 # stay within one copy even if a process loads both the extension and the device library.
 if(WIN32)
-  if(MINGW)
-    set(link_options -static -Wl,--gc-sections)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set(link_options -static-libgcc -Wl,--gc-sections)
+    # There GCC does not align the stack for AVX, checks formats against a printf without %zu, and
+    # warns that visibility means nothing.
+    set(quirks -Wa,-muse-unaligned-vector-move -Wno-format -Wno-attributes)
   endif()
 elseif(APPLE)
   set(link_options -Wl,-dead_strip)
@@ -54,14 +57,20 @@ target_include_directories(tflite_parse_objects
   PUBLIC . include PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(tflite_parse_objects PUBLIC _GNU_SOURCE)
 # A fused multiply-add rounds once, so with it Arm's answers would differ from x86's.
-target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra PRIVATE -ffp-contract=off
+target_compile_options(tflite_parse_objects PUBLIC -Wall -Wextra ${quirks} PRIVATE -ffp-contract=off
   -Wshadow -Wconversion -Wno-sign-conversion -ffunction-sections -fdata-sections)
 target_link_libraries(tflite_parse_objects PUBLIC ${system_libraries})
 if(WIN32)
   target_compile_definitions(tflite_parse_objects PUBLIC TP_BUILDING _CRT_SECURE_NO_WARNINGS)
 endif()
 
+file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.c)
+add_executable(tflite-parse-runner ${runner_sources})
+target_link_libraries(tflite-parse-runner PRIVATE tflite_parse_objects)
+target_link_options(tflite-parse-runner PRIVATE ${link_options})
+
 if(SKBUILD)
+  set_target_properties(tflite-parse-runner PROPERTIES EXCLUDE_FROM_ALL ON)
   add_subdirectory(python)
 else()
   include(cmake/device.cmake)

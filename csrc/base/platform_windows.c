@@ -13,6 +13,10 @@
 
 #include "base/platform.h"
 
+#if defined(__MINGW32__) && !defined(_UCRT)
+#error "LiteRT frees memory that we allocate, so both must use the Universal C Runtime"
+#endif
+
 #define MAX_MODULES 1024
 
 _Static_assert(sizeof(tp_Lock) == sizeof(SRWLOCK) && sizeof(tp_Once) == sizeof(INIT_ONCE),

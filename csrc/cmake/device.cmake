@@ -4,7 +4,7 @@
 # model, and the ops on which models spend little time, are built for size.
 set(fastest "^(example/(column|indexed|joined|fixed|staged|sparse_feature|outputs)|wire/varint_[a-z0-9]+)\\.c$")
 set(fast_ops "^ops/(fused|segment|table|text)/|^ops/parsing/kernel")
-set(small "^ops/.+/|/(plan[a-z_]*|error|flexbuffer|node_def|options|resolver)\\.c$")
+set(small "^ops/.+/|/(plan[a-z_]*|error|flexbuffer|node_def|options|resolver|accelerator|compiled_abi)\\.c$")
 foreach(source ${sources})
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
   if(path MATCHES ${small} AND NOT path MATCHES ${fast_ops})
@@ -40,6 +40,7 @@ endif()
 set_target_properties(tflite_parse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
 
 install(TARGETS tflite_parse tflite_parse_static EXPORT tflite_parse)
+install(TARGETS tflite-parse-runner)
 install(FILES include/tflite_parse.h TYPE INCLUDE)
 
 include(CMakePackageConfigHelpers)
