@@ -65,6 +65,15 @@ def test_an_application_finds_it_with_cmake(installed, tmp_path):
     assert run(tmp_path / "with_tflite_parse_static") == PARSED
 
 
+def test_the_compiled_model_example(installed, litert_library, tmp_path):
+    (tmp_path / "fares.tflite").write_bytes(tp.optimize(ROOT / "examples/fares.tflite"))
+    libraries = installed / "lib/libtflite_parse.so", litert_library
+    flags = *WARNINGS, f"-I{INCLUDE}", *(f"-Wl,-rpath,{library.parent}" for library in libraries)
+    run("cc", ROOT / "examples/compiled_model.c", *flags, *libraries, "-o", tmp_path / "fares")
+    printed = run(tmp_path / "fares", tmp_path / "fares.tflite")
+    assert printed == b"5.50 in all, 5.50 each\n10.00 in all, 10.00 each\n"
+
+
 def test_both_routes_in_a_process_that_never_imports_the_package(host):
     code = """
         import ctypes, sys, numpy as np

@@ -9,6 +9,7 @@ import click
 
 from tflite_parse.cli import console
 from tflite_parse.cli.console import table
+from tflite_parse.cli.devices import device_options, open_model
 from tflite_parse.cli.files import model_inputs
 from tflite_parse.cli.options import (
     COUNT,
@@ -19,7 +20,6 @@ from tflite_parse.cli.options import (
     records_argument,
 )
 from tflite_parse.harness.benchmark import benchmark
-from tflite_parse.runtime.model import Model
 
 
 def _bench_lines(result: dict[str, Any]) -> Iterator[str]:
@@ -45,6 +45,7 @@ def _bench_lines(result: dict[str, Any]) -> Iterator[str]:
 
 @click.command()
 @model_options
+@device_options
 @records_argument
 @batch_size_option(1)
 @click.option(
@@ -61,7 +62,7 @@ def bench(
     **options: Any,
 ) -> None:
     """Measure a model's latency, throughput and memory, and the time in each of our kernels."""
-    model = Model(**options)
+    model = open_model(**options)
     batches = list(model_inputs(model, records, batch_size, limit or max(1024, batch_size)))
     if len(batches) > 1 and len(batches[-1].records) < batch_size:
         batches.pop()  # a change of size would time the runtime's reallocation

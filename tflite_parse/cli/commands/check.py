@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tflite_parse.cli import console
+from tflite_parse.cli.devices import device_options, open_model
 from tflite_parse.cli.files import refuse_overwriting
 from tflite_parse.cli.options import PATH, json_option, model_options
 from tflite_parse.cli.tolerances import tolerance_options
@@ -30,11 +31,12 @@ def _open_model(stored: GoldenFile, model: Path, signature: str | None, **option
     file = ModelFile(model)
     if signature is None and any(s.key == stored.signature for s in file.signatures):
         signature = stored.signature
-    return Model(file, signature, **options)
+    return open_model(file, signature=signature, **options)
 
 
 @click.command()
 @model_options
+@device_options
 @click.argument("golden", type=PATH)
 @tolerance_options
 @click.option(
