@@ -12,28 +12,6 @@ const char *tp_element_name(tp_Type type) {
   return type == TP_RESOURCE ? "resource" : type == TP_VARIANT ? "variant" : tp_Type_name(type);
 }
 
-bool tp_Node_expect(tp_Node *node, const tp_Tensor *input, const char *name, tp_Type type,
-                    size_t rank) {
-  bool is_index = input->type == TP_INT32 || input->type == TP_INT64;
-  if (type == TP_INDEX_TYPE ? !is_index : type != TP_ANY_TYPE && type != input->type) {
-    return tp_Node_fail(node, "%s must be %s, not %s", name,
-                        type == TP_INDEX_TYPE ? "int32 or int64" : tp_element_name(type),
-                        tp_element_name(input->type));
-  }
-  if (rank == 0) {
-    return input->count == 1 ||
-           tp_Node_fail(node, "%s must be one value, not %zu", name, input->count);
-  }
-  return rank == TP_ANY_RANK || rank == input->rank ||
-         tp_Node_fail(node, "%s must have rank %zu, not %zu", name, rank, input->rank);
-}
-
-bool tp_Node_scalar(tp_Node *node, size_t input, const char *name, int64_t *value) {
-  bool ok = tp_Node_expect(node, &node->inputs[input], name, TP_INDEX_TYPE, 0);
-  *value = ok ? tp_Tensor_index(&node->inputs[input], 0) : 0;
-  return ok;
-}
-
 static bool check_output(tp_Node *node, size_t index, tp_Type type, const int64_t *dims,
                          size_t rank, size_t *count) {
   if (type != node->outputs[index].type || !tp_element_size(type)) {
@@ -62,6 +40,10 @@ static bool check_output(tp_Node *node, size_t index, tp_Type type, const int64_
 }
 
 void *tp_Node_output(tp_Node *node, size_t index, tp_Type type, const int64_t *dims, size_t rank) {
+  if (node->is_planning) {
+    tp_Node_fix_shape(node, index, type, dims, rank);
+    return NULL;
+  }
   size_t count = 0;
   if (!check_output(node, index, type, dims, rank, &count)) return NULL;
   return node->host->allocate(node, index, dims, rank, count);
@@ -71,14 +53,17 @@ bool tp_Node_fix_shape(tp_Node *node, size_t index, tp_Type type, const int64_t 
                        size_t rank) {
   size_t count;
   // A shape that fails here stays open: `run` knows the input's size, and has the last word.
-  if (type == TP_STRING || !check_output(node, index, type, dims, rank, &count)) return true;
+  if (type == TP_STRING || tp_is_handle(type) ||
+      !check_output(node, index, type, dims, rank, &count))
+    return true;
   return node->host->fix_shape(node, index, dims, rank);
 }
 
-bool tp_Node_fix_like_input(tp_Node *node) {
-  int64_t dims[TP_MAX_RANK];
-  size_t rank = tp_Tensor_copy_dims(&node->inputs[0], 0, dims);
-  return tp_Node_fix_shape(node, 0, node->outputs[0].type, dims, rank);
+bool tp_Node_plan(tp_Node *node) {
+  node->is_planning = true;
+  node->op->run(node);
+  node->is_planning = false;
+  return true;  // the shapes may be stand-ins, so only a real run can refuse them
 }
 
 static int64_t saturated(uint64_t size) { return (int64_t)TP_MIN(size, (uint64_t)INT64_MAX); }

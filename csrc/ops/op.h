@@ -91,6 +91,7 @@ struct tp_Node {
   void *state;  // the op's own, until its `release`
 
   // For one call.
+  bool is_planning;
   uint64_t output_room;  // in bytes
   tp_Arena scratch;
   tp_Buffer text;
@@ -128,6 +129,18 @@ bool tp_Node_expect(tp_Node *node, const tp_Tensor *input, const char *name, tp_
 // Reads an input that must be one integer.
 bool tp_Node_scalar(tp_Node *node, size_t input, const char *name, int64_t *value);
 
+// Reads an input that must be a vector of up to TP_MAX_RANK integers: `*count` of them, or if that
+// is TP_ANY_COUNT, as many as it then says.
+bool tp_Node_vector(tp_Node *node, size_t input, const char *name, int64_t *values, size_t *count);
+// Checks an axis of a tensor of that rank. A negative one counts from the end.
+bool tp_Node_axis(tp_Node *node, int64_t given, size_t rank, size_t *axis);
+// Checks that an input is a vector of row splits: from 0, never falling, up to `value_count`.
+bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const char *name,
+                               size_t value_count);
+// Checks the three parts of a sparse tensor, and that each index lies inside the shape.
+bool tp_Node_expect_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tensor *values,
+                           const tp_Tensor *shape);
+
 // Uninitialised memory for an output. Strings are tp_Span, and are copied when `run` returns.
 void *tp_Node_output(tp_Node *node, size_t index, tp_Type type, const int64_t *dims, size_t rank);
 void *tp_Node_vector_output(tp_Node *node, size_t index, tp_Type type, uint64_t size);
@@ -138,8 +151,12 @@ void *tp_Node_output_like(tp_Node *node, size_t index, tp_Type type, const tp_Te
 // In `prepare`: promises a numeric output's shape, which lets the runtime plan its memory.
 bool tp_Node_fix_shape(tp_Node *node, size_t index, tp_Type type, const int64_t *dims, size_t rank);
 
-// A `prepare` for ops whose first output has the shape of their first input.
-bool tp_Node_fix_like_input(tp_Node *node);
+// A `prepare` that learns the shapes from `run`, for which tp_Node_output then fixes the shape and
+// returns NULL. Until then `run` may read an input's values only through tp_Node_scalar and
+// tp_Node_vector, which fail if they are not known yet, and so leave the shape open.
+bool tp_Node_plan(tp_Node *node);
+#define TP_PLANNED_OP(inputs, outputs, function) \
+  TP_OP(inputs, outputs, function), .prepare = tp_Node_plan
 
 // Zeroed memory that lasts until `run` returns.
 void *tp_Node_scratch(tp_Node *node, size_t count, size_t size);
@@ -173,6 +190,16 @@ const char *tp_element_name(tp_Type type);
 TP_INLINE int64_t tp_Tensor_index(const tp_Tensor *tensor, size_t at) {
   return tensor->type == TP_INT32 ? ((const int32_t *)tensor->data)[at]
                                   : ((const int64_t *)tensor->data)[at];
+}
+
+// Whether the first dimensions of `tensor` are those of `start`.
+static inline bool tp_Tensor_starts_like(const tp_Tensor *tensor, const tp_Tensor *start) {
+  return tensor->rank >= start->rank &&
+         (!start->rank || !memcmp(tensor->dims, start->dims, start->rank * sizeof(int)));
+}
+
+static inline bool tp_Tensor_same_shape(const tp_Tensor *a, const tp_Tensor *b) {
+  return a->rank == b->rank && tp_Tensor_starts_like(a, b);
 }
 
 // Widens the dimensions from `first` on into `dims`, and returns how many there are.

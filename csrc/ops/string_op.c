@@ -33,14 +33,3 @@ uint8_t *tp_Node_string_memory(tp_Node *node, uint64_t size) {
   return tp_Node_limit_text(node, size) ? (uint8_t *)tp_Node_reserve_text(node, (size_t)size)
                                         : NULL;
 }
-
-bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const char *name,
-                               size_t value_count) {
-  if (!tp_Node_expect(node, splits, name, TP_INDEX_TYPE, 1)) return false;
-  bool ok = splits->count && tp_Tensor_index(splits, 0) == 0 &&
-            tp_Tensor_index(splits, splits->count - 1) == (int64_t)value_count;
-  for (size_t i = 1; ok && i < splits->count; i++) {
-    ok = tp_Tensor_index(splits, i - 1) <= tp_Tensor_index(splits, i);
-  }
-  return ok || tp_Node_fail(node, "%s must rise from 0 to %zu", name, value_count);
-}

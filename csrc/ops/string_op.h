@@ -19,14 +19,6 @@ uint8_t *tp_Node_string_memory(tp_Node *node, uint64_t size);
 // Checks the size of the node's text, for a kernel that cannot know it beforehand.
 bool tp_Node_limit_text(tp_Node *node, uint64_t size);
 
-// Checks that an input is a vector of row splits: from 0, never falling, up to `value_count`.
-bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const char *name,
-                               size_t value_count);
-
-static inline bool tp_Tensor_same_shape(const tp_Tensor *a, const tp_Tensor *b) {
-  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, a->rank * sizeof(int)) == 0);
-}
-
 // Copies the text, and returns the address after it.
 TP_INLINE uint8_t *tp_put_text(uint8_t *to, tp_Span text) {
   tp_copy(to, text.data, text.size);

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for the inputs of kernels."""
+"""Hypothesis strategies for the inputs of kernels, and a comparison for their outputs."""
 
 import numpy as np
 from hypothesis import strategies as st
@@ -25,6 +25,15 @@ def shapes(min_rank=0, max_rank=3, min_side=0):
 
 def generators():
     return st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def assert_near(found, expected):
+    """As near as the type allows, where the order of a sum or the C library may differ."""
+    if expected.dtype.kind in "fc":
+        tolerance = 8 * np.finfo(expected.dtype).eps
+        np.testing.assert_allclose(found, expected, tolerance, tolerance, strict=True)
+    else:
+        np.testing.assert_array_equal(found, expected, strict=True)
 
 
 def filled(draw, dtype, shape, largest=9):
