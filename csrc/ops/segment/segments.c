@@ -1,0 +1,173 @@
+// Reductions of the rows that share a segment id. The inputs are the data, the rows to take from it
+// (in the Sparse forms), the ids, and perhaps the number of segments.
+#include <math.h>
+
+#include "ops/numbers.h"
+
+typedef enum { SORTED, SPARSE, UNSORTED } Layout;
+typedef enum { WHOLE, BY_COUNT, BY_ROOT_OF_COUNT } Division;
+
+typedef struct {
+  Layout layout;
+  tp_Reduction reduction;
+  Division division;
+} Form;
+
+typedef struct {
+  const Form *form;
+  const tp_Tensor *data, *ids;
+  int64_t count;  // of segments
+  size_t width;   // of a row, in parts
+  // The rows of the data, by segment, and where each segment's end among them.
+  uint32_t *rows, *ends;
+} Segments;
+
+static bool check_inputs(tp_Node *node, const Segments *segments) {
+  const tp_Tensor *data = segments->data, *ids = segments->ids;
+  const Form *form = segments->form;
+  if (!tp_Node_expect_numbers(node, data, "data", form->reduction >= TP_LARGEST) ||
+      !tp_Node_expect(node, ids, "segment_ids", TP_INDEX_TYPE,
+                      form->layout == UNSORTED ? TP_ANY_RANK : 1)) {
+    return false;
+  }
+  if (form->layout != SPARSE) {
+    return tp_Tensor_starts_like(data, ids) ||
+           tp_Node_fail(node, "the shape of data must start with that of segment_ids");
+  }
+  if (data->rank == 0) return tp_Node_fail(node, "data must not be a scalar");
+  if (form->division != WHOLE && !tp_is_floating(data->type)) {
+    return tp_Node_fail(node, "data cannot be %s", tp_Type_name(data->type));
+  }
+  const tp_Tensor *indices = &node->inputs[1];
+  return tp_Node_expect(node, indices, "indices", TP_INDEX_TYPE, 1) &&
+         (indices->count == ids->count ||
+          tp_Node_fail(node, "there are %zu indices, but %zu segment ids", indices->count,
+                       ids->count));
+}
+
+static bool count_segments(tp_Node *node, Segments *segments) {
+  const tp_Tensor *ids = segments->ids, *last_input = &node->inputs[node->input_count - 1];
+  if (last_input != ids)
+    return tp_Node_scalar(node, node->input_count - 1, "num_segments", &segments->count);
+  if (!ids->data) return false;  // while planning
+  segments->count = ids->count ? TP_MIN(tp_Tensor_index(ids, ids->count - 1), INT32_MAX) + 1 : 0;
+  return true;
+}
+
+// A counting sort, which leaves out the negative ids of an unsorted op.
+static bool group_rows(tp_Node *node, Segments *segments) {
+  const tp_Tensor *ids = segments->ids;
+  Layout layout = segments->form->layout;
+  uint32_t *ends = tp_Node_scratch(node, (size_t)segments->count + 1, sizeof *ends);
+  uint32_t *rows = tp_Node_scratch(node, ids->count, sizeof *rows);
+  if (!ends || !rows) return false;
+  int64_t previous = 0;
+  for (size_t i = 0; i < ids->count; i++) {
+    int64_t id = tp_Tensor_index(ids, i);
+    if (id >= segments->count || (layout != UNSORTED && id < previous)) {
+      return tp_Node_fail(node, "segment id %" PRId64 " is out of order or out of range", id);
+    }
+    if ((previous = id) >= 0) ends[id + 1]++;
+  }
+  for (int64_t id = 1; id < segments->count; id++) ends[id] += ends[id - 1];  // now starts
+  for (size_t i = 0; i < ids->count; i++) {
+    int64_t id = tp_Tensor_index(ids, i), row = (int64_t)i;
+    if (layout == SPARSE && (uint64_t)(row = tp_Tensor_index(&node->inputs[1], i)) >=
+                                (uint64_t)segments->data->dims[0]) {
+      return tp_Node_fail(node, "index %" PRId64 " is outside [0, %d)", row,
+                          segments->data->dims[0]);
+    }
+    if (id >= 0) rows[ends[id]++] = (uint32_t)row;
+  }
+  segments->rows = rows;
+  segments->ends = ends;
+  return true;
+}
+
+// Embeddings, which are most of the work that these ops get.
+static void add_float_rows(const Segments *segments, size_t begin, size_t end,
+                           tp_Number *restrict totals) {
+  size_t width = segments->width;
+  for (size_t i = begin; i < end; i++) {
+    const float *row = (const float *)segments->data->data + segments->rows[i] * width;
+    for (size_t j = 0; j < width; j++) totals[j].real += row[j];
+  }
+}
+
+// `totals` has room for a second row.
+static void reduce_rows(const Segments *segments, size_t begin, size_t end, tp_Number *totals) {
+  const Form *form = segments->form;
+  tp_Type type = segments->data->type;
+  size_t width = segments->width;
+  // Where sorted ids skip a segment, TensorFlow's maximum and minimum are zero.
+  bool is_zero = form->layout == SORTED && form->reduction != TP_PRODUCT;
+  tp_start_totals(type, is_zero ? TP_SUM : form->reduction, totals, width);
+  if (type == TP_FLOAT32 && form->reduction == TP_SUM) {
+    add_float_rows(segments, begin, end, totals);
+    return;
+  }
+  for (size_t i = begin; i < end; i++) {
+    bool is_start = is_zero && i == begin;
+    tp_widen(type, segments->data->data, segments->rows[i] * width, width,
+             totals + (is_start ? 0 : width));
+    if (!is_start) tp_reduce(type, form->reduction, totals, totals + width, width);
+  }
+}
+
+static void divide(const Segments *segments, size_t count, tp_Number *totals) {
+  tp_Type type = segments->data->type;
+  if (tp_is_floating(type)) {
+    double factor =
+        1 / (segments->form->division == BY_COUNT ? (double)count : sqrt((double)count));
+    for (size_t j = 0; j < segments->width; j++) totals[j].real *= factor;
+  } else if (type == TP_UINT64) {
+    for (size_t j = 0; j < segments->width; j++) totals[j].bits /= count;
+  } else {
+    for (size_t j = 0; j < segments->width; j++) totals[j].integer /= (int64_t)count;
+  }
+}
+
+static bool run(tp_Node *node) {
+  const Form *form = node->op->variant;
+  const tp_Tensor *data = &node->inputs[0];
+  Segments segments = {
+      .form = form, .data = data, .ids = &node->inputs[form->layout == SPARSE ? 2 : 1]};
+  if (!check_inputs(node, &segments) || !count_segments(node, &segments)) return false;
+  int64_t dims[TP_MAX_RANK + 1] = {segments.count};
+  size_t inner_rank = tp_Tensor_copy_dims(data, segments.ids->rank, dims + 1);
+  void *out = tp_Node_output(node, 0, data->type, dims, inner_rank + 1);
+  segments.width = (size_t)tp_element_count(dims + 1, inner_rank) * tp_parts(data->type);
+  if (!out || segments.width == 0) return out;
+  if (!group_rows(node, &segments)) return false;
+  tp_Number *totals =
+      tp_Node_scratch(node, segments.count ? segments.width : 0, 2 * sizeof *totals);
+  for (size_t id = 0, begin = 0; totals && id < (size_t)segments.count;
+       begin = segments.ends[id++]) {
+    size_t end = segments.ends[id];
+    reduce_rows(&segments, begin, end, totals);
+    if (form->division != WHOLE && end - begin > 1) divide(&segments, end - begin, totals);
+    tp_narrow(data->type, totals, segments.width, out, id * segments.width);
+  }
+  return totals;
+}
+
+#define SEGMENT_OP(inputs, ...)                                             \
+  {                                                                         \
+    TP_PLANNED_OP(inputs, 1, run), .variant = &(const Form) { __VA_ARGS__ } \
+  }
+const tp_Op tp_op_SegmentMax = SEGMENT_OP(2, SORTED, TP_LARGEST, WHOLE);
+const tp_Op tp_op_SegmentMean = SEGMENT_OP(2, SORTED, TP_SUM, BY_COUNT);
+const tp_Op tp_op_SegmentMin = SEGMENT_OP(2, SORTED, TP_SMALLEST, WHOLE);
+const tp_Op tp_op_SegmentProd = SEGMENT_OP(2, SORTED, TP_PRODUCT, WHOLE);
+const tp_Op tp_op_SegmentSum = SEGMENT_OP(2, SORTED, TP_SUM, WHOLE);
+const tp_Op tp_op_SparseSegmentMean = SEGMENT_OP(3, SPARSE, TP_SUM, BY_COUNT);
+const tp_Op tp_op_SparseSegmentMeanWithNumSegments = SEGMENT_OP(4, SPARSE, TP_SUM, BY_COUNT);
+const tp_Op tp_op_SparseSegmentSqrtN = SEGMENT_OP(3, SPARSE, TP_SUM, BY_ROOT_OF_COUNT);
+const tp_Op tp_op_SparseSegmentSqrtNWithNumSegments =
+    SEGMENT_OP(4, SPARSE, TP_SUM, BY_ROOT_OF_COUNT);
+const tp_Op tp_op_SparseSegmentSum = SEGMENT_OP(3, SPARSE, TP_SUM, WHOLE);
+const tp_Op tp_op_SparseSegmentSumWithNumSegments = SEGMENT_OP(4, SPARSE, TP_SUM, WHOLE);
+const tp_Op tp_op_UnsortedSegmentMax = SEGMENT_OP(3, UNSORTED, TP_LARGEST, WHOLE);
+const tp_Op tp_op_UnsortedSegmentMin = SEGMENT_OP(3, UNSORTED, TP_SMALLEST, WHOLE);
+const tp_Op tp_op_UnsortedSegmentProd = SEGMENT_OP(3, UNSORTED, TP_PRODUCT, WHOLE);
+const tp_Op tp_op_UnsortedSegmentSum = SEGMENT_OP(3, UNSORTED, TP_SUM, WHOLE);
