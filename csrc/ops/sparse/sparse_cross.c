@@ -16,9 +16,13 @@ typedef struct {
   Column *columns;
   size_t count;
   int64_t rows;
+  tp_Span separator;
   bool is_hashed;
   int64_t buckets;
   int64_t hash_key;
+  // SparseCrossHashed has no hash key, and a salt that only its strong hash uses.
+  bool is_salted, is_strong;
+  uint64_t salt[2];
 } Cross;
 
 static bool check_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tensor *values,
@@ -40,13 +44,24 @@ static bool check_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tenso
   return true;
 }
 
-static const uint64_t *hash_values(tp_Node *node, const tp_Tensor *values) {
-  if (values->type == TP_INT64) return values->data;
-  uint64_t *hashes = tp_Node_scratch(node, values->count, sizeof *hashes);
-  for (size_t i = 0; hashes && i < values->count; i++) {
-    hashes[i] = tp_fingerprint(((const tp_Span *)values->data)[i]);
+static uint64_t hash_value(const Cross *cross, const Column *column, size_t at) {
+  const tp_Tensor *values = column->values;
+  tp_Span bytes;
+  if (values->type == TP_STRING) {
+    bytes = ((const tp_Span *)values->data)[at];
+  } else if (cross->is_strong || (cross->is_salted && column->indices)) {
+    bytes = (tp_Span){(const uint8_t *)values->data + at * sizeof(int64_t), 4};  // as TensorFlow
+  } else {
+    return (uint64_t)tp_Tensor_index(values, at);
   }
-  return hashes;
+  return cross->is_strong ? tp_strong_hash(cross->salt, bytes) : tp_fingerprint(bytes);
+}
+
+static bool hash_column(tp_Node *node, const Cross *cross, Column *column) {
+  uint64_t *hashes = tp_Node_scratch(node, column->values->count, sizeof *hashes);
+  for (size_t i = 0; hashes && i < column->values->count; i++)
+    hashes[i] = hash_value(cross, column, i);
+  return (column->hashes = hashes);
 }
 
 // The inputs are N indices, N values and N shapes, then the dense columns.
@@ -68,7 +83,7 @@ static bool read_columns(tp_Node *node, size_t sparse, Cross *cross) {
     cross->rows = rows;
     Column *column = &cross->columns[i];
     *column = (Column){.values = values, .indices = i < sparse ? node->inputs[i].data : NULL};
-    if (cross->is_hashed && !(column->hashes = hash_values(node, values))) return false;
+    if (cross->is_hashed && !hash_column(node, cross, column)) return false;
   }
   return true;
 }
@@ -111,7 +126,8 @@ static void next_combination(Cross *cross) {
 static int64_t hash_combination(const Cross *cross) {
   uint64_t hash = (uint64_t)cross->hash_key;
   for (size_t i = 0; i < cross->count; i++) {
-    hash = tp_fingerprint_join(hash, cross->columns[i].hashes[cross->columns[i].at]);
+    uint64_t next = cross->columns[i].hashes[cross->columns[i].at];
+    hash = i == 0 && cross->is_salted ? next : tp_fingerprint_join(hash, next);
   }
   return (int64_t)(hash % (uint64_t)(cross->buckets ? cross->buckets : INT64_MAX));
 }
@@ -128,7 +144,7 @@ static bool join_combination(tp_Node *node, const Cross *cross, tp_Span *joined)
       snprintf(digits, sizeof digits, "%" PRId64, tp_Tensor_index(column->values, column->at));
       text = tp_Span_of(digits);
     }
-    if (i > 0 && !tp_Node_append_text(node, tp_Span_of("_X_"))) return false;
+    if (i > 0 && !tp_Node_append_text(node, cross->separator)) return false;
     if (!tp_Node_append_text(node, text)) return false;
   }
   joined->size = node->text.count - start;
@@ -166,22 +182,46 @@ static bool write_outputs(tp_Node *node, Cross *cross) {
   return true;
 }
 
-static bool run(tp_Node *node) {
-  Cross cross = {.is_hashed = node->outputs[1].type != TP_STRING};
+// The last `extra` inputs are no columns.
+static bool cross_columns(tp_Node *node, Cross *cross, size_t extra) {
   int64_t sparse = 0;
-  if (!tp_Node_int_option(node, "N", &sparse) ||
-      !tp_Node_int_option(node, "num_buckets", &cross.buckets) ||
-      !tp_Node_int_option(node, "hash_key", &cross.hash_key)) {
-    return false;
-  }
-  if (node->input_count == 0 || (uint64_t)sparse > node->input_count / 3) {
+  if (!tp_Node_int_option(node, "N", &sparse)) return false;
+  if (node->input_count <= extra || (uint64_t)sparse > (node->input_count - extra) / 3) {
     return tp_Node_fail(node, "N is %" PRId64 ", but there are %zu inputs", sparse,
                         node->input_count);
   }
-  if (cross.buckets < 0) return tp_Node_fail(node, "num_buckets must not be negative");
-  cross.count = node->input_count - 2 * (size_t)sparse;
-  cross.columns = tp_Node_scratch(node, cross.count, sizeof(Column));
-  return cross.columns && read_columns(node, (size_t)sparse, &cross) && write_outputs(node, &cross);
+  if (cross->buckets < 0) return tp_Node_fail(node, "num_buckets must not be negative");
+  cross->count = node->input_count - extra - 2 * (size_t)sparse;
+  cross->columns = tp_Node_scratch(node, cross->count, sizeof(Column));
+  return cross->columns && read_columns(node, (size_t)sparse, cross) && write_outputs(node, cross);
 }
 
-const tp_Op tp_op_SparseCross = {.input_count = TP_ANY_COUNT, .output_count = 3, .run = run};
+static bool run_first_version(tp_Node *node) {
+  Cross cross = {.is_hashed = node->outputs[1].type != TP_STRING, .separator = tp_Span_of("_X_")};
+  return tp_Node_int_option(node, "num_buckets", &cross.buckets) &&
+         tp_Node_int_option(node, "hash_key", &cross.hash_key) && cross_columns(node, &cross, 0);
+}
+
+static bool run_joined(tp_Node *node) {
+  if (node->input_count < 2) return tp_Node_fail(node, "expected columns and a separator");
+  const tp_Tensor *separator = &node->inputs[node->input_count - 1];
+  return tp_Node_expect(node, separator, "sep", TP_STRING, 0) &&
+         cross_columns(node, &(Cross){.separator = *(const tp_Span *)separator->data}, 1);
+}
+
+static bool run_hashed(tp_Node *node) {
+  if (node->input_count < 4) return tp_Node_fail(node, "expected columns and three more inputs");
+  size_t last = node->input_count - 1, salt_count = 2;
+  Cross cross = {.is_hashed = true, .is_salted = true};
+  if (!tp_Node_scalar(node, last - 2, "num_buckets", &cross.buckets) ||
+      !tp_Node_expect(node, &node->inputs[last - 1], "strong_hash", TP_BOOL, 0) ||
+      !tp_Node_vector(node, last, "salt", (int64_t *)cross.salt, &salt_count)) {
+    return false;
+  }
+  cross.is_strong = *(const uint8_t *)node->inputs[last - 1].data;
+  return cross_columns(node, &cross, 3);
+}
+
+const tp_Op tp_op_SparseCross = {TP_OP(TP_ANY_COUNT, 3, run_first_version)};
+const tp_Op tp_op_SparseCrossHashed = {TP_OP(TP_ANY_COUNT, 3, run_hashed)};
+const tp_Op tp_op_SparseCrossV2 = {TP_OP(TP_ANY_COUNT, 3, run_joined)};

@@ -5,7 +5,6 @@ static bool run(tp_Node *node) {
   const tp_Tensor *values = &node->inputs[2], *fallback = &node->inputs[3];
   bool must_ascend = true;
   if (!tp_Node_expect(node, indices, "sparse_indices", TP_INDEX_TYPE, TP_ANY_RANK) ||
-      !tp_Node_expect(node, shape, "output_shape", TP_INDEX_TYPE, 1) ||
       !tp_Node_expect(node, fallback, "default_value", values->type, 0) ||
       !tp_Node_bool_option(node, "validate_indices", &must_ascend)) {
     return false;
@@ -21,7 +20,7 @@ static bool run(tp_Node *node) {
   }
 
   int64_t dims[TP_MAX_RANK];
-  for (size_t d = 0; d < rank; d++) dims[d] = tp_Tensor_index(shape, d);
+  if (!tp_Node_vector(node, 1, "output_shape", dims, &rank)) return false;
   void *out = tp_Node_output(node, 0, values->type, dims, rank);
   if (!out) return false;
   size_t size = tp_Type_size(values->type);
@@ -41,4 +40,4 @@ static bool run(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_SparseToDense = {.input_count = 4, .output_count = 1, .run = run};
+const tp_Op tp_op_SparseToDense = {TP_PLANNED_OP(4, 1, run)};

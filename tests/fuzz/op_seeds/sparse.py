@@ -1,6 +1,6 @@
 import numpy as np
 
-from op_seeds import F32, FLOATS, I64, INDICES, SHAPE, STRING, WORDS, text
+from op_seeds import F32, FLOATS, I64, INDICES, INTS, SHAPE, STRING, WORDS, text
 
 
 def calls():
@@ -19,6 +19,37 @@ def calls():
     outputs = [I64, STRING, ("bool", ()), I64]
     yield "SparseFillEmptyRows", {}, [INDICES, WORDS, SHAPE, x], outputs
     yield "SparseReshape", {}, [INDICES, SHAPE, np.array([-1, 3, 1])], [I64, I64]
-    for op in ("SparseSegmentMean", "SparseSegmentSqrtN", "SparseSegmentSum"):
-        yield op, {}, [FLOATS, INDICES[:, 1], INDICES[:, 0]], [F32]
     yield "SparseToDense", {"validate_indices": True}, [INDICES, SHAPE, WORDS, x], [STRING]
+    words, floats, splits = (
+        [INDICES, WORDS, SHAPE],
+        [INDICES, FLOATS[:, 0], SHAPE],
+        np.array([0, 2, 3]),
+    )
+    yield "SparseCrossV2", {"N": 1}, [*words, INDICES, x], [I64, STRING, I64]
+    yield (
+        "SparseCrossHashed",
+        {"N": 1},
+        [*words, INDICES, INTS[0:1], np.array(True), SHAPE],
+        [I64] * 3,
+    )
+    yield "SparseReorder", {}, [INDICES[::-1], WORDS, SHAPE], [I64, STRING]
+    yield "SparseSlice", {}, [*words, INDICES[1], SHAPE], [I64, STRING, I64]
+    yield (
+        "SparseConcat",
+        {"concat_dim": 1},
+        [part for part in words for _ in range(2)],
+        [I64, STRING, I64],
+    )
+    for op in ("SparseReduceMax", "SparseReduceSum"):
+        yield op, {"keep_dims": True}, [*floats, np.array([-1])], [F32]
+    yield (
+        "SparseTensorDenseMatMul",
+        {"adjoint_a": True, "adjoint_b": False},
+        [*floats, FLOATS],
+        [F32],
+    )
+    yield "RaggedFillEmptyRows", {}, [INDICES[:, 0], WORDS, np.array(4), x], outputs
+    yield "RaggedGather", {}, [splits, FLOATS, INDICES[:2]], [I64, I64, F32]
+    yield "RaggedRange", {}, [splits, INTS, np.array(2)], [I64, I64]
+    yield "RaggedRange", {}, [FLOATS[0], FLOATS[2], FLOATS[1]], [I64, F32]
+    yield "RaggedTensorToSparse", {}, [np.array([0, 2]), splits, FLOATS], [I64, F32, I64]

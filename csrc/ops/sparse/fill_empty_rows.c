@@ -1,18 +1,22 @@
+// SparseFillEmptyRows, and RaggedFillEmptyRows, whose indices are a vector of rows and whose shape
+// is their number.
 #include "ops/op.h"
+
+static bool is_ragged(const tp_Node *node) { return *(const bool *)node->op->variant; }
 
 static bool check_inputs(tp_Node *node) {
   const tp_Tensor *indices = &node->inputs[0], *values = &node->inputs[1],
                   *shape = &node->inputs[2];
-  if (!tp_Node_expect(node, indices, "indices", TP_INT64, 2) ||
+  if (!tp_Node_expect(node, indices, "indices", TP_INT64, is_ragged(node) ? 1 : 2) ||
       !tp_Node_expect(node, values, "values", TP_ANY_TYPE, 1) ||
-      !tp_Node_expect(node, shape, "dense_shape", TP_INT64, 1) ||
+      !tp_Node_expect(node, shape, "dense_shape", TP_INT64, is_ragged(node) ? 0 : 1) ||
       !tp_Node_expect(node, &node->inputs[3], "default_value", values->type, 0)) {
     return false;
   }
-  if (shape->count == 0 || (size_t)indices->dims[1] != shape->count ||
-      (size_t)indices->dims[0] != values->count) {
-    return tp_Node_fail(node, "indices of shape [%d, %d] do not fit %zu values of rank %zu",
-                        indices->dims[0], indices->dims[1], values->count, shape->count);
+  if (shape->count == 0 || (size_t)indices->dims[0] != values->count ||
+      (!is_ragged(node) && (size_t)indices->dims[1] != shape->count)) {
+    return tp_Node_fail(node, "the indices do not fit %zu values of rank %zu", values->count,
+                        shape->count);
   }
   int64_t rows = tp_Tensor_index(shape, 0);
   if (rows < 0) return tp_Node_fail(node, "dense_shape is negative");
@@ -41,10 +45,10 @@ static bool run(tp_Node *node) {
   size_t total = values->count + rows, size = tp_Type_size(values->type);
   for (size_t i = 0; i < values->count; i++) total -= places[indices[i * rank]]++ == 0;
 
-  int64_t *out_indices, *moved_to;
+  int64_t *out_indices, *moved_to, dims[] = {(int64_t)total, (int64_t)rank};
   void *out_values;
   bool *is_empty;
-  if (!(out_indices = tp_Node_matrix_output(node, 0, TP_INT64, total, rank)) ||
+  if (!(out_indices = tp_Node_output(node, 0, TP_INT64, dims, is_ragged(node) ? 1 : 2)) ||
       !(out_values = tp_Node_vector_output(node, 1, values->type, total)) ||
       !(is_empty = tp_Node_vector_output(node, 2, TP_BOOL, rows)) ||
       !(moved_to = tp_Node_vector_output(node, 3, TP_INT64, values->count))) {
@@ -69,4 +73,5 @@ static bool run(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_SparseFillEmptyRows = {.input_count = 4, .output_count = 4, .run = run};
+const tp_Op tp_op_RaggedFillEmptyRows = {TP_OP(4, 4, run), .variant = &(const bool){true}};
+const tp_Op tp_op_SparseFillEmptyRows = {TP_OP(4, 4, run), .variant = &(const bool){false}};
