@@ -1,0 +1,30 @@
+from op_seeds import F32, FLOATS, I64, INDICES, SHAPE
+
+BOOL = ("bool", ())
+
+
+def calls():
+    for op in ("Abs", "Neg", "Round", "Sign", "Square"):
+        yield op, {}, [INDICES], [I64]
+    for op in ("Ceil", "Exp", "Floor", "Log", "Log1p", "Reciprocal", "Rsqrt", "Sqrt"):
+        yield op, {}, [FLOATS], [F32]
+    for op in ("IsFinite", "IsInf", "IsNan"):
+        yield op, {}, [FLOATS], [BOOL]
+    for op in (
+        "Div",
+        "FloorDiv",
+        "FloorMod",
+        "Maximum",
+        "Minimum",
+        "Pow",
+        "TruncateDiv",
+        "TruncateMod",
+    ):
+        yield op, {}, [INDICES, SHAPE], [I64]
+    for op in ("AddV2", "DivNoNan", "Mul", "RealDiv", "Sub"):
+        yield op, {}, [FLOATS[:, :1], FLOATS[1]], [F32]
+    for op in ("Equal", "Greater", "GreaterEqual", "Less", "LessEqual", "NotEqual"):
+        yield op, {}, [FLOATS, FLOATS[1, :1]], [BOOL]
+    for op in ("ResizeBilinear", "ResizeNearestNeighbor"):
+        options = {"align_corners": False, "half_pixel_centers": True}
+        yield op, options, [FLOATS.reshape(1, 2, 3, 1), SHAPE], [F32]

@@ -1,0 +1,116 @@
+"""Arithmetic and resizing, each op against its twin in tf.raw_ops."""
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from support import models
+from support.answers import matches_tensorflow
+from support.tensors import (
+    COMPLEX,
+    INTEGERS,
+    REALS,
+    SOMETIMES,
+    assert_near,
+    filled,
+    generators,
+    int32,
+    shapes,
+)
+
+SIGNED = ["int64", "int32"]
+UNARY = dict.fromkeys(["Abs", "Neg", "Round", "Sign", "Square"], REALS + SIGNED) | dict.fromkeys(
+    [
+        "Ceil",
+        "Exp",
+        "Floor",
+        "IsFinite",
+        "IsInf",
+        "IsNan",
+        "Log",
+        "Log1p",
+        "Reciprocal",
+        "Rsqrt",
+        "Sqrt",
+    ],
+    REALS,
+)
+BINARY = {
+    **dict.fromkeys(["AddV2", "Div", "Mul", "Sub"], REALS + INTEGERS + COMPLEX),
+    **dict.fromkeys(["FloorDiv", "Maximum", "Minimum", "TruncateDiv"], REALS + INTEGERS),
+    **dict.fromkeys(
+        ["Equal", "Greater", "GreaterEqual", "Less", "LessEqual", "NotEqual"], REALS + INTEGERS
+    ),
+    **dict.fromkeys(["FloorMod", "Pow", "TruncateMod"], REALS[1:] + SIGNED),
+    "DivNoNan": REALS,
+    "RealDiv": REALS + COMPLEX,
+}
+
+
+def numbers(draw, dtype, shape):
+    values = filled(draw, dtype, shape)
+    if dtype in REALS:
+        values *= draw(st.sampled_from([0.5, 1, 0.1]))
+    return values
+
+
+@matches_tensorflow(*UNARY, compare=assert_near)
+def test_unary(draw, op):
+    dtype = draw(st.sampled_from(UNARY[op]))
+    values = numbers(draw, dtype, draw(shapes()))
+    if dtype in REALS:
+        values.flat[1:4] = np.nan, np.inf, -np.inf
+    return {"x": values}
+
+
+@matches_tensorflow(*BINARY, compare=assert_near)
+def test_binary(draw, op):
+    dtype, shape = draw(st.sampled_from(BINARY[op])), draw(shapes())
+    x, y = (
+        numbers(
+            draw,
+            dtype,
+            [draw(st.sampled_from([size, size, 1])) for size in shape[draw(st.integers(0, 1)) :]],
+        )
+        for _ in range(2)
+    )
+    if dtype in COMPLEX or not draw(SOMETIMES):
+        y[y == 0] = 3
+    return {"x": x, "y": y}
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"), [("FloorDiv", [-(2**63), 2**62 - 1]), ("FloorMod", [0, 1])]
+)
+def test_divides_the_largest_integers_exactly(op, expected):
+    inputs = [np.array([-(2**63), 2**63 - 1]), np.array([-1, 2])]
+    content = models.one_op_model(op, inputs, [models.Open("int64")])
+    assert models.invoke(models.interpreter(content, "delegate"))[0].tolist() == expected
+
+
+def test_every_half_survives_widening_and_rounds_to_the_nearest():
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    for factor in np.array([1, 0.3, 1.5], np.float16):
+        content = models.one_op_model("Mul", [halves, np.array(factor)], [models.Open("float16")])
+        with np.errstate(all="ignore"):
+            np.testing.assert_array_equal(
+                models.invoke(models.interpreter(content, "delegate"))[0], halves * factor
+            )
+
+
+def assert_same_pixels(found, expected):
+    np.testing.assert_allclose(found, expected, atol=1e-4, strict=True)
+
+
+@matches_tensorflow("ResizeBilinear", "ResizeNearestNeighbor", compare=assert_same_pixels)
+def test_resize(draw, op):
+    generator, dtype = (
+        draw(generators()),
+        draw(st.just("uint8") | st.sampled_from([*REALS, "int16", "int32", "int64"])),
+    )
+    shape = (draw(st.integers(1, 2)), *generator.integers(1, 8, 2), draw(st.sampled_from([3, 1])))
+    centers = draw(st.sampled_from(["half_pixel_centers", "align_corners", None]))
+    return {
+        "images": filled(draw, dtype, shape, 99),
+        "size": int32(generator.integers(0 if draw(SOMETIMES) else 1, 10, 2)),
+        **({centers: True} if centers else {}),
+    }
