@@ -57,12 +57,16 @@ def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_pat
     others = {
         "labelled": (labelled, lambda p: {"label": p["label"] + 1}),
         "sparse": ({"x": tf.io.VarLenFeature(tf.float32)}, lambda p: p),
+        "svd": (number(tf, [2, 2]), lambda p: {"y": tf.linalg.svd(p["x"], compute_uv=False)}),
     }
     save(tf, tmp_path, number(tf), lambda p: {"y": p["x"] * 2}, others=others)
     described = report.describe(Converter(tmp_path, Options()).run(encode("x", [1.0, 2.0])))
     proofs = {each["key"]: each["made_up"] for each in described["signatures"]}
     assert proofs == {"serving_default": False, "labelled": True}
     assert "plain tensors" in described["left_out"]["sparse"]
+    assert "Svd" in described["left_out"]["svd"]
+    with pytest.raises(tp.MissingOpsError, match="Svd"):
+        convert(tmp_path, signatures=["serving_default", "svd"])
     with pytest.raises(tp.ModelError, match="no signature 'other'"):
         convert(tmp_path, signatures="other")
 

@@ -23,7 +23,7 @@ from tflite_parse.conversion.folder import Folder
 from tflite_parse.conversion.graphs import GraphDef, NodeDef, node_name
 from tflite_parse.conversion.signatures import choose, signature_graph
 from tflite_parse.errors import ModelError, ParseError
-from tflite_parse.harness.golden import GoldenBatch
+from tflite_parse.harness.golden import GoldenBatch, fill_batch
 from tflite_parse.parsing.plans import Spec
 
 TABLE_OPS = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
@@ -175,10 +175,6 @@ class Signature:
     def input_shape(self, count: int) -> tuple[int, ...]:
         return (count, *[1] * (self._rank - 1)) if self._rank else ()
 
-    def filled(self, records: list[bytes]) -> list[bytes]:
-        """With the last record repeated, up to the batch size that the signature is fixed to."""
-        return records + records[-1:] * ((self.fixed_batch_size or 0) - len(records))
-
     def __call__(self, records: list[bytes]) -> dict[str, Array]:
         shape = self.input_shape(len(records))
         try:
@@ -196,7 +192,7 @@ class Signature:
 
         Raises ParseError for a record that TensorFlow refuses, numbering them from `start`.
         """
-        filled = self.filled(records)
+        filled = fill_batch(records, self.fixed_batch_size)
         try:
             return [GoldenBatch(filled, self(filled))]
         except ModelError as error:

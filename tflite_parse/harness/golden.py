@@ -28,6 +28,11 @@ class GoldenBatch(NamedTuple):
     outputs: dict[str, Array]
 
 
+def fill_batch(records: list[bytes], size: int | None) -> list[bytes]:
+    """With the last record repeated, up to the size that a model is fixed to, if it is."""
+    return records + records[-1:] * ((size or 0) - len(records))
+
+
 def _text(data: bytes) -> str:
     return base64.b64encode(data).decode()
 

@@ -18,28 +18,35 @@ from tflite_parse.cli.options import (
 )
 from tflite_parse.conversion.folder import is_saved_model
 from tflite_parse.conversion.saved_model import Signature, load_signature
-from tflite_parse.harness.golden import GoldenBatch, write_golden
+from tflite_parse.harness.golden import GoldenBatch, fill_batch, write_golden
+from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.runtime.model import Model
+
+
+def _filled(batch: RecordBatch, fixed_size: int | None) -> list[bytes]:
+    records = fill_batch(batch.records.to_list(), fixed_size)
+    if len(records) > len(batch.records):
+        console.note(f"Note: the last record is repeated, to fill a fixed batch of {fixed_size}")
+    return records
 
 
 def _from_tflite(
     model: Model, paths: Sequence[str], batch_size: int, limit: int | None
 ) -> Iterator[GoldenBatch]:
-    for batch in model_inputs(model, paths, batch_size, limit):
+    size = model.program.fixed_size
+    for batch in model_inputs(model, paths, size or batch_size, limit):
+        records = _filled(batch, size)
         with batch.locating():
-            outputs = model(batch.records)
-        yield GoldenBatch(batch.records.to_list(), outputs)
+            yield GoldenBatch(records, model(records))
 
 
 def _from_saved_model(
     signature: Signature, paths: Sequence[str], batch_size: int, limit: int | None
 ) -> Iterator[GoldenBatch]:
-    size = signature.fixed_batch_size or batch_size
-    for batch in spec_inputs(signature.specs, paths, size, limit):
-        if signature.fixed_batch_size and len(batch.records) < size:
-            console.note(f"Note: the last record is repeated, to fill a fixed batch of {size}")
+    size = signature.fixed_batch_size
+    for batch in spec_inputs(signature.specs, paths, size or batch_size, limit):
         with batch.locating():
-            yield from signature.golden_batches(batch.records.to_list())
+            yield from signature.golden_batches(_filled(batch, size))
 
 
 @click.command()

@@ -28,6 +28,7 @@ from tflite_parse.conversion.made_up.values import (
 )
 from tflite_parse.conversion.saved_model import Signature
 from tflite_parse.errors import ModelError
+from tflite_parse.harness.golden import fill_batch
 from tflite_parse.parsing.examples import encode_example, encode_sequence_example
 from tflite_parse.parsing.plans import Layout
 
@@ -132,7 +133,7 @@ class _Search:
         return _encode_list(examples, encode_example(at(Place.LIST_CONTEXT)))
 
     def _run(self, draft: Draft) -> dict[str, Array]:
-        return self._signature(self._signature.filled([self._encode(draft)]))
+        return self._signature(fill_batch([self._encode(draft)], self._signature.fixed_batch_size))
 
     def _guesses(self) -> Iterator[list[_Form]]:
         """Each feature's first form, then each one's second, and in the end random ones."""
