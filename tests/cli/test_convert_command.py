@@ -14,6 +14,7 @@ def test_from_a_saved_model_to_a_checked_file(tf, tmp_path):
     assert "matches TensorFlow on 2 records" in shown
     assert f"{model.stat().st_size:,} bytes" in shown
     assert "runs with no Python" in shown
+    assert "1 of 1 features" in shown
     assert "1 of 1 outputs match on 2 records" in cli("check", model, golden)
     assert "also an input" in cli("convert", folder, "-o", folder / "assets/colours.txt", code=2)
     assert "same file" in cli("convert", folder, "-o", model, "--golden", model, code=2)

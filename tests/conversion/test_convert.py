@@ -10,6 +10,7 @@ from support.saved_models import contents, number, save, save_vocabulary_model
 import tflite_parse as tp
 from tflite_parse.conversion import report
 from tflite_parse.conversion.pipeline import Converter, Options, convert
+from tflite_parse.graph.model_file import ModelFile
 
 
 def encode(key, values):
@@ -22,6 +23,12 @@ def test_a_vocabulary_file_goes_into_the_model_and_the_folder_is_left_alone(tf, 
     content = convert(folder / "saved_model.pb")
     assert tp.Model(content)(encode("word", ["green", "blue", "red"]))["id"].tolist() == [1, -1, 0]
     assert contents(folder) == before
+
+
+def test_it_optimizes_unless_told_not_to(tf, tmp_path):
+    folder = save_vocabulary_model(tf, tmp_path / "saved")
+    assert ModelFile(convert(folder)).custom_ops() == ["TfliteParseFeatures"]
+    assert ModelFile(convert(folder, optimize=False)).custom_ops() == ["FlexParseExampleV2"]
 
 
 def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):

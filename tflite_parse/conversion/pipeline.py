@@ -16,6 +16,7 @@ from tflite_parse.conversion.reference import Reference, make_reference
 from tflite_parse.conversion.saved_model import SavedModel, Signature
 from tflite_parse.conversion.signatures import choose
 from tflite_parse.errors import ModelError, ParseError, printable
+from tflite_parse.graph import optimizer
 from tflite_parse.graph.model_file import ModelFile
 from tflite_parse.harness import checking
 from tflite_parse.harness.checking import OutputReport
@@ -77,11 +78,15 @@ class OutputsDifferError(ModelError):
 
 
 class Conversion(NamedTuple):
-    file: ModelFile
     options: Options
     proofs: list[Proof]  # the main signature's comes first
     left_out: dict[str, str]  # why, by signature
     float_size: int  # before quantization
+    fusions: list[optimizer.FeatureFusion]  # of the main signature
+
+    @property
+    def file(self) -> ModelFile:
+        return self.proofs[0].model.file
 
     def golden_batches(self) -> Iterable[GoldenBatch]:
         """TensorFlow's answers; but a quantized model is held to its own."""
@@ -89,6 +94,12 @@ class Conversion(NamedTuple):
         if not self.options.quantize:
             return reference.batches
         return (GoldenBatch(records, model(records)) for records, _ in reference.batches)
+
+
+def _find_fusions(content: bytes, key: str) -> list[optimizer.FeatureFusion]:
+    file = ModelFile(content)
+    subgraph = file.signature(key).subgraph
+    return [fusion for fusion in optimizer.fusion_report(file) if fusion.subgraph == subgraph]
 
 
 class Converter:
@@ -163,8 +174,12 @@ class Converter:
         keys = [each.signature.key for each in references]
         return run_converter(self._model, keys, dynamic_range=True)
 
-    def _prove(self, content: bytes, references: list[Reference], is_exact: bool) -> list[Proof]:
-        """Unless it `is_exact`, only the outputs' types and shapes must match."""
+    def _finish(self, content: bytes, references: list[Reference], is_exact: bool) -> list[Proof]:
+        """Optimizes and proves. Unless it `is_exact`, only types and shapes must match."""
+        if self._options.optimize:
+            self._options.progress("Optimizing")
+            content = optimizer.optimize(content)
+        self._options.progress("Comparing with TensorFlow")
         models = self._open(content, (each.signature.key for each in references))
         proofs = []
         for reference, model in zip(references, models, strict=True):
@@ -185,15 +200,15 @@ class Converter:
         found = self._references(records)
         options.progress("Converting")
         content, keys = self._convert(list(found))
-        references, float_size = [found[key] for key in keys], len(content)
+        references = [found[key] for key in keys]
+        proofs = self._finish(content, references, is_exact=True)
+        float_size = len(proofs[0].model.file.content)
         if options.quantize:
-            options.progress("Comparing the float model with TensorFlow")
-            self._prove(content, references, is_exact=True)
             options.progress(f"Quantizing to {options.quantize}")
             content = self._quantize(content, references)
-        options.progress("Comparing the result with TensorFlow")
-        proofs = self._prove(content, references, is_exact=not options.quantize)
-        return Conversion(proofs[0].model.file, options, proofs, self._left_out, float_size)
+            proofs = self._finish(content, references, is_exact=False)
+        fusions = _find_fusions(content, keys[0]) if options.optimize else []
+        return Conversion(options, proofs, self._left_out, float_size, fusions)
 
 
 def _take_records(records: Any) -> list[bytes]:

@@ -39,6 +39,8 @@ def describe(conversion: Conversion) -> dict[str, Any]:
         "bytes": len(file.content),
         "quantize": conversion.options.quantize,
         "float_bytes": conversion.float_size,
+        "optimized": conversion.options.optimize,
+        "fused": [fusion.key for fusion in conversion.fusions if fusion.stopped_at is None],
         "python_ops": sorted({node.op for node in custom if not resolver.runs_in_c(node)}),
     }
 
@@ -57,6 +59,14 @@ def _proof_text(signature: dict[str, Any], is_quantized: bool) -> str:
     return "; ".join(parts)
 
 
+def _fusion_text(features: list[str], fused: list[str], is_optimized: bool) -> str:
+    if not is_optimized:
+        return "nothing, as asked"
+    rest = sorted(set(features) - set(fused))
+    text = f"{len(features) - len(rest)} of {len(features)} features"
+    return f"{text}, but not {_listed(rest)}" if fused and rest else text
+
+
 def _rows(described: dict[str, Any]) -> Iterator[tuple[str, str]]:
     main, quantize = described["signatures"][0], described["quantize"]
     yield "Features", _listed(list(main["features"])) or "not known"
@@ -65,6 +75,7 @@ def _rows(described: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Proof", _proof_text(signature, bool(quantize))
     for key, reason in described["left_out"].items():
         yield "Left out", f"{key}: {reason}"
+    yield "Fused", _fusion_text(list(main["features"]), described["fused"], described["optimized"])
     saving = f" as {quantize}, from {described['float_bytes']:,}" if quantize else ""
     yield "Size", f"{described['bytes']:,} bytes{saving}"
     python_ops = _listed(described["python_ops"])
