@@ -120,7 +120,7 @@ class SavedModel:
         return {name: _as_array(value) for name, value in values.items()}
 
     def table(self, node: Node) -> tuple[Array, Array] | None:
-        """A table's keys and values, in order of key; None if nothing fills it."""
+        """A table's keys and values, in order of key; None if it has none."""
         identity = node.scope, node.proto.name
         if identity not in self._tables:
             with self._loading(), self._graph.as_default():
@@ -144,7 +144,7 @@ class SavedModel:
         except tf.errors.AbortedError:
             return None
         order = np.argsort(keys)
-        return keys[order], values[order]
+        return (keys[order], values[order]) if keys.size else None
 
 
 class Signature:
