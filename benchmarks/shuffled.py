@@ -9,7 +9,6 @@ import workloads
 from timing import assert_same, race
 
 import tflite_parse as tp
-from tflite_parse.records.random_access import RecordSource
 
 BATCH_SIZE, BATCHES, SHARDS = 256, 32, 8
 
@@ -21,7 +20,7 @@ def _datasets():
         records = workload.records * (BATCH_SIZE * BATCHES // 1024)
         with tempfile.TemporaryDirectory() as folder:
             tp.write_records(Path(folder, f"data@{SHARDS}"), records)
-            source, parser = RecordSource(folder), tp.Parser(workload.features(tp), 1)
+            source, parser = tp.RecordSource(folder), tp.Parser(workload.features(tp), 1)
             order = np.random.default_rng(0).permutation(len(source)).reshape(BATCHES, -1).tolist()
             assert_same(
                 parser(source.__getitems__(order[0])), parser([records[n] for n in order[0]])

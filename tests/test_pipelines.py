@@ -1,6 +1,7 @@
 """Other processes: pickling, fork and spawn, PyTorch and Ray."""
 
 import importlib.util
+import json
 import pickle
 
 import pytest
@@ -72,20 +73,59 @@ if __name__ == "__main__":
     assert run_python(code, script, method, DATA).split() == ["0"] * 3
 
 
+def numbered_shards(folder):
+    tp.write_records(folder / "data@3", [tp.encode_example({"x": n}) for n in range(101)])
+    return ROOT / "examples", folder / "data@3"
+
+
+def assert_a_shuffled_epoch(ranks, records):
+    """`ranks` has the batches of each."""
+    assert len({tuple(map(len, batches)) for batches in ranks}) == 1
+    seen = [number for batches in ranks for batch in batches for number in batch]
+    assert (len(seen), len(set(seen))) == records
+    assert seen != sorted(seen)
+
+
 @needs("torch")
-def test_a_data_loader_with_two_workers_sees_each_record_once(tmp_path):
-    tp.write_records(tmp_path / "file", [tp.encode_example({"x": n}) for n in range(101)])
+def test_pytorch_ranks_take_equal_steps_and_resume_exactly(tmp_path):
     code = """
-        import sys, torch, tflite_parse as tp
+        import json, sys, tflite_parse as tp
         sys.path.append(sys.argv[1])
-        from torch_loader import Examples
-        dataset = Examples(sys.argv[2], {"x": tp.FixedLenFeature([], "int64")}, 8)
-        for context in ("fork", "spawn"):
-            workers = {"num_workers": 2, "multiprocessing_context": context}
-            loader = torch.utils.data.DataLoader(dataset, None, **workers)
-            print(sorted(torch.cat([batch["x"] for batch in loader]).tolist()) == list(range(101)))
+        from torch_loader import make_loader
+        source = tp.RecordSource(sys.argv[2])
+        parser = tp.Parser({"x": tp.FixedLenFeature([], "int64")})
+        def run(rank, epoch=0, step=0, **options):
+            loader = make_loader(source, parser, 8, rank, 3, epoch, step, **options)
+            return [batch["x"].tolist() for batch in loader]
+        resumed = [
+            run(1, step=2, num_workers=1 + (context == "fork"), multiprocessing_context=context)
+            for context in ("fork", "spawn")
+        ]
+        print(json.dumps([[run(rank) for rank in range(3)], resumed, run(0, epoch=1)]))
     """
-    assert run_python(code, ROOT / "examples", tmp_path / "file").split() == ["True", "True"]
+    ranks, resumed, next_epoch = json.loads(run_python(code, *numbered_shards(tmp_path)))
+    assert_a_shuffled_epoch(ranks, (102, 101))  # one record is repeated, to even the ranks
+    assert resumed == [ranks[1][2:]] * 2
+    assert next_epoch != ranks[0]
+
+
+@needs("grain")
+def test_grain_ranks_take_equal_steps_and_resume_exactly(tmp_path):
+    code = """
+        import json, sys, tflite_parse as tp
+        sys.path.append(sys.argv[1])
+        from grain_loader import make_dataset
+        parser = tp.Parser({"x": tp.FixedLenFeature([], "int64")})
+        start = lambda rank: iter(make_dataset(tp.RecordSource(sys.argv[2]), parser, 8, rank, 3))
+        rest = lambda batches: [batch["x"].tolist() for batch in batches]
+        stopped, resumed = start(1), start(1)
+        next(stopped), next(stopped)
+        resumed.set_state(json.loads(json.dumps(stopped.get_state())))
+        print(json.dumps([[rest(start(rank)) for rank in range(3)], rest(resumed)]))
+    """
+    ranks, resumed = json.loads(run_python(code, *numbered_shards(tmp_path)))
+    assert_a_shuffled_epoch(ranks, (99, 99))  # two are left out
+    assert resumed == ranks[1][2:]
 
 
 @needs("ray")
@@ -100,6 +140,7 @@ def test_ray_reads_shards_and_runs_a_model_on_two_workers(tmp_path):
             map(tp.encode_example, contents),
             "none" if shard % 2 else "gzip",
         )
+    (tmp_path / "info.json").write_text("{}")
     code = """
         import os, sys, numpy as np, tflite_parse as tp
         from support.local_ray import start_ray
@@ -110,6 +151,8 @@ def test_ray_reads_shards_and_runs_a_model_on_two_workers(tmp_path):
         rows = sorted(read_examples(sys.argv[1], specs).take_all(), key=lambda row: row["miles"])
         assert [row["miles"] for row in rows] == list(range(200))
         assert list(rows[2]["extras"]) == [b"a\\0", b"a\\0"]
+
+        assert read_examples("file://" + os.path.dirname(sys.argv[1])).count() == 200
 
         model, dataset = tp.Model(sys.argv[2]), read_examples(sys.argv[1]).materialize()
         rows = dataset.map_batches(

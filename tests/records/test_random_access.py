@@ -13,7 +13,6 @@ from support.frames import framed
 
 import tflite_parse as tp
 from tflite_parse.records import index
-from tflite_parse.records.random_access import RecordSource
 
 RECORDS = [bytes([n % 251]) * (n * n % 9001) for n in range(400)]
 
@@ -23,7 +22,7 @@ def source(request, tmp_path_factory):
     folder = ("memory:/" if request.param == "memory" else "") + str(tmp_path_factory.mktemp("a"))
     for name, part in zip("abcde", ([], RECORDS[:1], [], RECORDS[1:], []), strict=True):
         tp.write_records(f"{folder}/{name}", part)
-    return RecordSource(folder)
+    return tp.RecordSource(folder)
 
 
 @given(st.lists(st.integers(0, 399)) | st.lists(st.integers(-400, 399)))
@@ -48,16 +47,16 @@ def test_it_is_a_sequence(source):
 def test_a_copy_has_the_same_repr_and_other_data_another(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tp.write_records("a", [b"one"])
-    first = RecordSource("a")
+    first = tp.RecordSource("a")
     assert first[0] == b"one"
     copy = pickle.loads(pickle.dumps(first))
-    assert repr(first) == repr(RecordSource("a")) == repr(copy)
+    assert repr(first) == repr(tp.RecordSource("a")) == repr(copy)
     monkeypatch.chdir(tmp_path.parent)
     assert copy[0] == b"one"
     monkeypatch.chdir(tmp_path)
     del first, copy
     tp.write_records("a", [b"two", b"six"])
-    assert (list(second := RecordSource("a")), "2 records" in repr(second)) == (
+    assert (list(second := tp.RecordSource("a")), "2 records" in repr(second)) == (
         [b"two", b"six"],
         True,
     )
@@ -67,7 +66,7 @@ def test_threads_share_more_files_than_stay_open(tmp_path):
     for number, record in enumerate(RECORDS):
         (tmp_path / f"{number:03}").write_bytes(framed([record]))
     source, orders = (
-        RecordSource(tmp_path),
+        tp.RecordSource(tmp_path),
         [np.random.default_rng(n).permutation(400) for n in range(8)],
     )
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
@@ -82,8 +81,8 @@ def test_ten_thousand_shards_with_few_open_files_and_a_fork(tmp_path):
     code = """
         import os, resource, sys
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
-        from tflite_parse.records.random_access import RecordSource
-        source = RecordSource(sys.argv[1])
+        import tflite_parse as tp
+        source = tp.RecordSource(sys.argv[1])
         source[0]
         is_parent = os.fork()
         is_right = list(map(int, source.__getitems__(range(10_000)))) == list(range(10_000))
@@ -98,7 +97,7 @@ def test_only_the_lengths_of_large_records_are_read(tmp_path, monkeypatch):
         index, "read_frames", lambda data, **k: sizes.append(len(data)) or original(data, **k)
     )
     tp.write_records(tmp_path / "a", [bytes(50_000)] * 20)
-    assert (len(RecordSource(tmp_path / "a")), sizes) == (20, [12] * 20)
+    assert (len(tp.RecordSource(tmp_path / "a")), sizes) == (20, [12] * 20)
 
 
 def test_damage_is_located_and_spares_the_other_records(tmp_path):
@@ -106,7 +105,7 @@ def test_damage_is_located_and_spares_the_other_records(tmp_path):
     data[19 + 13] ^= 1
     path.write_bytes(data)
     tp.write_records(tmp_path / "a", [b"first"])
-    source = RecordSource(tmp_path)
+    source = tp.RecordSource(tmp_path)
     with pytest.raises(tp.RecordFileError, match=r"b, record 1, offset 19: .*data fails"):
         source.__getitems__([0, 2, 3])
     assert source.__getitems__([3, 1]) == [b"six", b"one"]
@@ -116,26 +115,26 @@ def test_damage_is_located_and_spares_the_other_records(tmp_path):
     for size in (5, 20, 37):
         path.write_bytes(data[:size])
         with pytest.raises(tp.RecordFileError, match="cut short"):
-            RecordSource(path)
+            tp.RecordSource(path)
 
 
 def test_a_compressed_file_is_refused_with_the_command_that_rewrites_it(tmp_path):
     tp.write_records(tmp_path / "a.gz", [b""])
     with pytest.raises(tp.RecordFileError, match=r"tflite-parse copy .*a\.gz -o"):
-        RecordSource(tmp_path / "a.gz")
+        tp.RecordSource(tmp_path / "a.gz")
 
 
 def test_indexes_are_written_in_dalis_format_and_used(tmp_path, monkeypatch):
     tp.write_records(tmp_path / "a@3.tfrecord", [b"one", b"three"])
     tp.write_records(tmp_path / "b.tfrecord", [b"", b"six"])
-    written = RecordSource(tmp_path).write_indexes()
+    written = tp.RecordSource(tmp_path).write_indexes()
     assert (tmp_path / "b.tfrecord.idx").read_bytes() == b"0 16\n16 19\n"
     monkeypatch.delattr(index, "_scan")
     expected = [b"one", b"three", b"", b"six"]
-    assert list(RecordSource(tmp_path / "*", indexes=written)) == expected
+    assert list(tp.RecordSource(tmp_path / "*", indexes=written)) == expected
     (tmp_path / "b.tfrecord.idx").unlink()
     (tmp_path / "b.tfindex").write_bytes(b"\xef\xbb\xbf0 16\r\n16\t19\r\n\r\n")
-    assert list(RecordSource(tmp_path)) == expected
+    assert list(tp.RecordSource(tmp_path)) == expected
 
 
 @pytest.mark.parametrize(
@@ -143,12 +142,12 @@ def test_indexes_are_written_in_dalis_format_and_used(tmp_path, monkeypatch):
 )
 def test_a_stale_index_is_an_error(tmp_path, sizes):
     tp.write_records(path := tmp_path / "a", map(bytes, [1, 2, 3, 4]))
-    RecordSource(path).write_indexes()
+    tp.RecordSource(path).write_indexes()
     tp.write_records(path, map(bytes, sizes))
     with pytest.raises(tp.RecordFileError, match=r"a\.idx is stale"):
-        list(RecordSource(path))
-    RecordSource(path, indexes=False).write_indexes()
-    assert list(map(len, RecordSource(path))) == sizes
+        list(tp.RecordSource(path))
+    tp.RecordSource(path, indexes=False).write_indexes()
+    assert list(map(len, tp.RecordSource(path))) == sizes
 
 
 @pytest.mark.parametrize("text", [b"0\n", b"0 19 1\n", b"zero 19\n", b"\xff", b"0 " + b"9" * 30])
@@ -156,4 +155,4 @@ def test_what_is_no_index(tmp_path, text):
     tp.write_records(tmp_path / "a", [b"one"])
     (tmp_path / "a.idx").write_bytes(text)
     with pytest.raises(ValueError, match=r"a\.idx: an index must have"):
-        RecordSource(tmp_path / "a")
+        tp.RecordSource(tmp_path / "a")

@@ -11,13 +11,12 @@ from support import PUBLIC, needs_public
 from support.frames import framed
 
 import tflite_parse as tp
-from tflite_parse.records.tables import read_table
 
 NO_INTS = np.empty(0, np.int64)
 
 
 def table_of(rows, features=None):
-    return read_table(io.BytesIO(framed(list(map(tp.encode_example, rows)))), features)
+    return tp.read_table(io.BytesIO(framed(list(map(tp.encode_example, rows)))), features)
 
 
 def test_columns_are_as_plain_as_the_data_allows():
@@ -64,7 +63,7 @@ def test_the_last_record_counts_for_the_one_schema():
 def test_feature_lists_are_lists_of_steps():
     lists = [{"s": [["a"], ["b", "c"]]}, {"s": []}, {}]
     data = framed([tp.encode_sequence_example({"id": 1}, each) for each in lists])
-    assert pa.table(read_table(io.BytesIO(data)))["s"].to_pylist() == [lists[0]["s"], [], None]
+    assert pa.table(tp.read_table(io.BytesIO(data)))["s"].to_pylist() == [lists[0]["s"], [], None]
 
 
 def test_a_schema_needs_no_first_pass_and_is_enforced():
@@ -83,7 +82,7 @@ def test_what_makes_no_table():
     with pytest.raises(tp.SpecError, match=r"'x' is .*int64 in record 1"):
         table_of([{"x": "a"}, {"x": 1}])
     with pytest.raises(tp.ParseError, match=r"record 1: .*not a tf\.Example"):
-        read_table(io.BytesIO(framed([b"", b"\x1a\x01a"])))
+        tp.read_table(io.BytesIO(framed([b"", b"\x1a\x01a"])))
     assert pa.table(table_of([])).shape == (0, 0)
 
 
@@ -92,7 +91,7 @@ def test_a_stream_that_cannot_seek_may_be_read_twice():
         def seekable(self):
             return False
 
-    table = read_table(Pipe(framed([tp.encode_example({"x": 1})])))
+    table = tp.read_table(Pipe(framed([tp.encode_example({"x": 1})])))
     assert pa.table(table).to_pylist() == pa.table(table).to_pylist() == [{"x": 1}]
 
 
@@ -101,7 +100,7 @@ def test_sql_on_the_taxi_file():
     duckdb, path = pytest.importorskip("duckdb"), PUBLIC / "records/tfx_taxi.tfrecord.gz"
     rows = list(map(tp.decode_example, tp.read_records(path)))
     fares = [float(row["fare"][0]) for row in rows if row["company"] is None]
-    trips = read_table(path)  # noqa: F841 (DuckDB finds it by its name)
+    trips = tp.read_table(path)  # noqa: F841 (DuckDB finds it by its name)
     query = "select count(*), avg(fare) from trips where company is null"
     assert duckdb.sql(query).fetchall()[0] == (131, pytest.approx(np.mean(fares)))
     query = "select count(*) from trips where payment_type like 'Ca%'"
