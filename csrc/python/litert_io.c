@@ -1,8 +1,7 @@
 // Arrays in and out of a running model: its own tensors, and those of a kernel written in Python.
-#include "python/glue.h"
+#include "python/litert_io.h"
 
 #include "litert/tensors.h"
-#include "python/module.h"
 
 static PyObject *copy_view(const tp_Tensor *view) {
   int64_t dims[TP_MAX_RANK] = {0};
@@ -56,8 +55,7 @@ static PyObject *copy_output(const LiteContext *context, PyObject *index, tp_Buf
   return ok ? copy_view(&view) : tp_py_raise(&error);
 }
 
-// `indices` is a dict, and so is the result.
-static PyObject *copy_outputs(const LiteContext *context, PyObject *indices) {
+PyObject *tp_py_copy_outputs(const LiteContext *context, PyObject *indices) {
   PyObject *arrays = PyDict_New(), *name, *index;
   tp_Buffer storage = {0};
   for (Py_ssize_t position = 0; arrays && PyDict_Next(indices, &position, &name, &index);) {
@@ -67,23 +65,6 @@ static PyObject *copy_outputs(const LiteContext *context, PyObject *indices) {
   }
   tp_Buffer_release(&storage);
   return arrays;
-}
-
-// (a SubgraphCall, records) -> a dict of copies of the outputs
-PyObject *tp_py_run_subgraph(PyObject *const *arguments) {
-  enum { kContext, kInput, kInvoke, kInvokeArguments, kOutputs, kFieldCount };
-  PyObject *call[kFieldCount];
-  for (Py_ssize_t i = 0; i < kFieldCount; i++) {
-    if (!(call[i] = PyTuple_GetItem(arguments[0], i))) return NULL;
-  }
-  tp_py_forget_failure();
-  PyObject *written = tp_py_with_records(arguments[1], write_input, call);
-  if (!written) return NULL;
-  Py_DECREF(written);
-  PyObject *invoked = PyObject_Call(call[kInvoke], call[kInvokeArguments], NULL);
-  if (!invoked) return NULL;
-  Py_DECREF(invoked);
-  return copy_outputs(PyLong_AsVoidPtr(call[kContext]), call[kOutputs]);
 }
 
 // (the address of a context, the index of an input) -> None

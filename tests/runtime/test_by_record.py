@@ -42,7 +42,7 @@ def load(path):
         pytest.skip(str(error))
     records, alone = list(records)[:10], []
     for record in records:
-        model._session = None  # so that no call came before
+        model._forget_session()  # so that no call came before
         alone.append(model([record]))
     return model, records, alone
 

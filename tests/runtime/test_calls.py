@@ -3,6 +3,9 @@
 import itertools
 import signal
 import sys
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -236,3 +239,58 @@ def test_running_out_of_memory_is_an_error_with_a_message(tmp_path):
     assert ["not enough memory" in error for error in errors] == [True, True]
     assert errors[0].startswith(f"MemoryError {tmp_path / 'wide'}: ")
     assert shape == "(2, 1048576)"
+
+
+def doubling():
+    graph = Graph()
+    return graph.with_outputs(y=graph.op("MUL", graph.parse(), np.float32(2), shape=(-1,)))
+
+
+def test_batch_sizes_may_change_on_every_call_and_among_failures():
+    model, rng = tp.Model(doubling()), np.random.default_rng(0)
+    for call, count in enumerate(rng.choice([0, 1, 2, 3, 70], 400)):
+        if call % 50 == 0:
+            with pytest.raises(tp.ParseError, match=f"record {count},"):
+                model([*records_of(*[1.0] * count), b""])
+        values = np.arange(count, dtype=np.float32) + call
+        assert model(records_of(*values))["y"].tolist() == (values * 2).tolist()
+    assert sorted(model._session._spares) == [0, 1, 2, 3]
+    model.delegate.set_timing(True)
+    for count in (1, 2, 3) * 20:
+        model(records_of(*[1.0] * count))
+    assert [node.calls for node in model.delegate.node_times()] == [60]
+
+
+def test_a_model_is_freed_with_its_last_reference():
+    model = tp.Model(doubling())
+    for _ in range(2):
+        model(records_of(1.0))
+    session = weakref.ref(model._session)
+    del model
+    assert session() is None
+
+
+@linux_only
+def test_a_call_that_waits_for_its_turn_can_be_interrupted():
+    def wait(x):
+        started.set()
+        assert finish.wait(60)
+        return x
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    started, finish, model = threading.Event(), threading.Event(), with_python_op(wait)
+    previous = signal.signal(signal.SIGUSR1, interrupt)
+    arguments = threading.get_ident(), signal.SIGUSR1
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(model, records_of(1.0))
+        try:
+            assert started.wait(60)
+            threading.Timer(0.1, signal.pthread_kill, arguments).start()
+            with pytest.raises(KeyboardInterrupt):
+                model(records_of(2.0))
+        finally:
+            finish.set()
+            signal.signal(signal.SIGUSR1, previous)
+    assert (first.result()["y"].tolist(), model(records_of(3.0))["y"].tolist()) == ([1], [3])

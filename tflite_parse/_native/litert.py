@@ -5,11 +5,13 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tflite_parse._native import address_of, builtins, ffi, lib, read_names, to_exception
 from tflite_parse._native.kernels import PythonKernel, take_python_failure
 from tflite_parse._values import Array, decode_text
+
+Outputs: TypeAlias = dict[str, Array]
 
 C_OP_NAMES = frozenset(read_names(lib.tp_op_name))
 
@@ -27,10 +29,19 @@ class SubgraphCall(NamedTuple):
     invoke: Callable[..., None]
     invoke_arguments: tuple[Any, ...]
     outputs: dict[str, int]
+    explain: Callable[[BaseException], None]  # may raise the cause of a failure in its place
 
 
 # (call, records) -> copies of the outputs; it starts with `forget_failure` and `write_input`
-run_subgraph: Callable[[SubgraphCall, Any], dict[str, Array]] = builtins.run_subgraph
+run_subgraph: Callable[[SubgraphCall, Any], Outputs] = builtins.run_subgraph
+
+# () -> a lock for `call_in_turn`
+new_turns: Callable[[], object] = builtins.new_turns
+# (lock, calls that are ready by number of records, records, other inputs, otherwise) -> outputs
+# It raises RuntimeError if this thread holds the lock, and empties the ready calls if one fails.
+call_in_turn: Callable[
+    [object, dict[int, SubgraphCall], Any, dict[str, Any], Callable[[Any, Any], Outputs]], Outputs
+] = builtins.call_in_turn
 
 # Clears what `take_failure` would give on this thread.
 forget_failure: Callable[[], None] = lib.tp_py_forget_failure

@@ -30,7 +30,7 @@ from tflite_parse.graph.model_file import ModelFile
 _RUNTIMES = ("ai_edge_litert.interpreter", "tflite_runtime.interpreter")
 _UNDELEGATED_PREFIX = "VALIDATION:"  # LiteRT keeps delegates from subgraphs named so
 _NO_REPORT = "the runtime failed and gave no reason, as it does when there is not enough memory"
-FAILURES = (RuntimeError, ValueError, MemoryError)  # that the runtime raises
+_FAILURES = (RuntimeError, ValueError, MemoryError)  # that the runtime raises
 
 
 @functools.cache
@@ -49,6 +49,25 @@ def _shape_array(shape: tuple[int, ...]) -> Array:
     return np.array(shape, np.int32)
 
 
+def _raise_cause(file: ModelFile, error: BaseException) -> NoReturn:
+    cause, reports = take_failure()
+    if cause is None and isinstance(error, MemoryError):
+        cause = MemoryError(f"{file.label}: there is not enough memory to run it")
+    elif cause is None:
+        cause = file.error(printable(" ".join((reports or str(error)).split())) or _NO_REPORT)
+    try:
+        raise cause from cause.__cause__
+    finally:
+        del cause  # or the exception and this frame would keep each other alive
+
+
+def _explain(file: ModelFile, error: BaseException) -> None:
+    """After a native call has failed: raises the cause, if it was the runtime that raised."""
+    is_from_python = error.__traceback__ and error.__traceback__.tb_next  # as by a signal handler
+    if isinstance(error, _FAILURES) and not (is_from_python or isinstance(error, ParseError)):
+        _raise_cause(file, error)
+
+
 class Interpreter:
     """LiteRT's, with our delegate. It raises the exception behind a failure, not a report of it."""
 
@@ -62,28 +81,10 @@ class Interpreter:
                 experimental_delegates=[delegate],
                 num_threads=num_threads,
             )
-        except FAILURES as error:
-            self._raise_cause(error)
+        except _FAILURES as error:
+            _raise_cause(file, error)
         self._wrapper = self._public._interpreter
         delegate.capture_reports()
-
-    def _raise_cause(self, error: Exception) -> NoReturn:
-        cause, reports = take_failure()
-        if cause is None and isinstance(error, MemoryError):
-            cause = MemoryError(f"{self._file.label}: there is not enough memory to run it")
-        elif cause is None:
-            report = " ".join((reports or str(error)).split())
-            cause = self._file.error(printable(report) or _NO_REPORT)
-        try:
-            raise cause from cause.__cause__
-        finally:
-            del cause  # or the exception and this frame would keep each other alive
-
-    def explain(self, error: Exception) -> None:
-        """For the handler around a native call: raises the cause if the runtime raised `error`."""
-        is_from_python = error.__traceback__ and error.__traceback__.tb_next  # a signal handler's
-        if not is_from_python and not isinstance(error, ParseError):
-            self._raise_cause(error)
 
     def _context(self, index: int) -> int:
         subgraphs = self._file.subgraphs
@@ -102,8 +103,14 @@ class Interpreter:
 
     def subgraph_call(self, signature: Signature, record_input: int) -> SubgraphCall:
         """What `run_subgraph` needs. The runtime releases the GIL while it invokes."""
-        context, invoke = self._context(signature.subgraph), self._wrapper.Invoke
-        return SubgraphCall(context, record_input, invoke, (signature.subgraph,), signature.outputs)
+        return SubgraphCall(
+            self._context(signature.subgraph),
+            record_input,
+            self._wrapper.Invoke,
+            (signature.subgraph,),
+            signature.outputs,
+            functools.partial(_explain, self._file),
+        )
 
     def allocate(self, subgraph: int, shapes: Mapping[int, tuple[int, ...]]) -> None:
         forget_failure()
@@ -114,8 +121,8 @@ class Interpreter:
                 else:  # for which the wrapper crashes on aarch64
                     resize_to_scalar(self._context(subgraph), index)
             self._wrapper.AllocateTensors(subgraph)
-        except FAILURES as error:
-            self.explain(error)
+        except _FAILURES as error:
+            _explain(self._file, error)
             raise
 
     def set_input(self, subgraph: int, index: int, value: Array) -> None:
@@ -124,6 +131,6 @@ class Interpreter:
                 write_input(self._context(subgraph), index, value.ravel().tolist())
             else:
                 self._wrapper.SetTensor(index, value, subgraph)
-        except FAILURES as error:
-            self.explain(error)
+        except _FAILURES as error:
+            _explain(self._file, error)
             raise

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import ctypes
 import os
-import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tflite_parse._native.frames import copy_records
-from tflite_parse._native.litert import Delegate
+from tflite_parse._native.litert import Delegate, SubgraphCall, call_in_turn, new_turns
 from tflite_parse._values import Array, encode_text
 from tflite_parse.graph.model_file import ModelFile, ModelSource
 from tflite_parse.graph.optimizer import optimize_to_run
@@ -69,9 +68,7 @@ class Model:
         if optimize and (optimized := optimize_to_run(self.file, added_ops(self._resolver))):
             program = Program(optimized.file, signature, optimized.borrowed)
         self.program = program
-        self._takes_any_list = not (program.takes_text or program.takes_one or program.fixed_size)
-        self._lock, self._is_running = threading.RLock(), False
-        self._session: Session | None = None
+        self._forget_session()
         self._start()
         _models.add(self)
 
@@ -97,26 +94,10 @@ class Model:
         self, records: Records | Iterable[str], /, **other_inputs: Any
     ) -> dict[str, Array]:
         """Returns each output by name. Any other input of the signature is a keyword argument."""
-        with self._lock:
-            if self._is_running:
-                raise RuntimeError(
-                    "a Model cannot be called from within its own call, as by a signal handler or "
-                    "an op; use a second Model"
-                )
-            try:
-                self._is_running = True
-                session = self._session or self._start()
-                if type(records) is list and self._takes_any_list:
-                    shape = (len(records),) + self.program.trailing_ones  # noqa: RUF005 (faster)
-                    return session.run(records, shape, other_inputs)
-                return self._run_any(session, records, other_inputs)
-            finally:
-                self._is_running = False
+        return call_in_turn(self._turns, self._ready, records, other_inputs, self._run)
 
-    def _run_any(
-        self, session: Session, records: Any, inputs: Mapping[str, Any]
-    ) -> dict[str, Array]:
-        program = self.program
+    def _run(self, records: Any, inputs: Mapping[str, Any]) -> dict[str, Array]:
+        session, program = self._start(), self.program
         batch, is_single = _as_text_batch(records) if program.takes_text else as_batch(records)
         if program.takes_one and is_single:
             return session.run(batch, (), inputs)
@@ -128,8 +109,16 @@ class Model:
         check_ops(program.file, program.nodes, self._resolver)
         check_filled(program.file, program.signature)
 
+    def _forget_session(self) -> None:
+        self._turns = new_turns()
+        self._ready: dict[int, SubgraphCall] = {}
+        self._session: Session | None = None
+
     def _new_session(self) -> Session:
-        return Session(self.program, self._resolver, self._num_threads)
+        session = Session(self.program, self._resolver, self._num_threads)
+        if not (self.program.takes_text or self.program.takes_one):  # whose lists need `_run`
+            self._ready = session.ready
+        return session
 
     def _start(self) -> Session:
         if self._session is None:
@@ -149,7 +138,7 @@ def _forget_sessions() -> None:
     """A forked child has none of the runtime's threads, so it would hang using or freeing them."""
     for model in _models:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(model._session))
-        model._session, model._lock, model._is_running = None, threading.RLock(), False
+        model._forget_session()
 
 
 if hasattr(os, "register_at_fork"):  # Windows cannot fork

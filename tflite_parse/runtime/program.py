@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
-from tflite_parse.graph.elements import Node, Signature
+from tflite_parse.graph.columns.program import FUSED_OP
+from tflite_parse.graph.elements import ABSENT, Node, Signature
 from tflite_parse.graph.model_file import ModelFile
 from tflite_parse.graph.reach import reached_nodes
 from tflite_parse.graph.rows import Rows, find_rows
 
 
 def _reads_records(node: Node) -> bool:
-    return node.is_parsing or node.op in ("TfliteParseFeatures", "DecodeProtoV2")
+    return node.is_parsing or node.op in (FUSED_OP, "DecodeProtoV2")
 
 
 def _find_record_input(file: ModelFile, signature: Signature) -> int:
@@ -37,25 +38,34 @@ class Program:
         self.signature = signature = file.signature(key)
         self.record_input = _find_record_input(file, signature)
         self.other_inputs = {n: i for n, i in signature.inputs.items() if i != self.record_input}
-        self._nodes = list(reached_nodes(file, signature.subgraph))
-        self.takes_text = not any(_reads_records(node) for _, node in self._nodes)
+        self._reached = list(reached_nodes(file, signature.subgraph))
+        self.nodes = [node for _, node in self._reached]
+        self.takes_text = not any(map(_reads_records, self.nodes))
         self.takes_one = file.is_scalar(signature.subgraph, self.record_input)
         self._shape = file.tensor(signature.subgraph, self.record_input).shape
         self.trailing_ones = (1,) * (len(self._shape) - 1)  # of the records' shape
 
     @property
-    def nodes(self) -> list[Node]:
-        """All that the signature can reach."""
-        return [node for _, node in self._nodes]
-
-    @property
     def has_variable_tensors(self) -> bool:
         return any(
             self.file.tensor(subgraph, index).is_variable
-            for subgraph, node in self._nodes
+            for subgraph, node in self._reached
             for index in node.inputs
-            if index >= 0
+            if index != ABSENT
         )
+
+    @functools.cached_property
+    def copied_bytes(self) -> int:
+        """About the most that an interpreter repacks or indexes: all but large embedding tables."""
+        embeddings = {
+            (subgraph, index)
+            for subgraph, node in self._reached
+            if node.op in (FUSED_OP, "GATHER")
+            for index in node.inputs
+            if index != ABSENT and len(self.file.tensor(subgraph, index).shape) > 1
+        }
+        copied = (data for *place, data in self.borrowed if tuple(place) not in embeddings)
+        return len(self.file.content) + sum(map(len, copied))
 
     @functools.cached_property
     def fixed_size(self) -> int | None:

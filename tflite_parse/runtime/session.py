@@ -1,16 +1,24 @@
-"""One interpreter, set up to run one signature on batches of records."""
+"""The interpreters that run one signature on batches of records."""
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from tflite_parse._native.kernels import as_tensor
-from tflite_parse._native.litert import run_subgraph
+from tflite_parse._native.litert import Delegate, Outputs, SubgraphCall, run_subgraph
 from tflite_parse._values import Array
-from tflite_parse.runtime.litert import FAILURES, Interpreter
+from tflite_parse.runtime.litert import Interpreter
 from tflite_parse.runtime.program import Program
 from tflite_parse.runtime.resolver import OpResolver
+
+Shape: TypeAlias = tuple[int, ...]
+
+_LARGEST_SPARE_BATCH = 64
+_RESIZES_BEFORE_SPARE = 16
+_SPARE_BYTES = 32 * 2**20  # for all of a session's spares
+_INTERPRETER_BYTES = 2**19  # of one, beside its constants
 
 
 def read_inputs(program: Program, given: Mapping[str, Any]) -> dict[int, Array]:
@@ -21,45 +29,89 @@ def read_inputs(program: Program, given: Mapping[str, Any]) -> dict[int, Array]:
     return {i: as_tensor(given[name], tensor(subgraph, i).dtype) for name, i in wanted.items()}
 
 
+class _Loaded(NamedTuple):
+    interpreter: Interpreter
+    call: SubgraphCall
+
+
 class Session:
-    """Not thread-safe, and not reentrant. An exception at any point leaves it usable."""
+    """Not thread-safe, and not reentrant. An exception at any point leaves it usable.
+
+    Resizing an interpreter costs as much as running a small model on a small batch. So a small
+    batch size that keeps coming back gets an interpreter of its own, a spare.
+    """
 
     def __init__(self, program: Program, resolver: OpResolver, num_threads: int | None) -> None:
-        self._program = program
-        self.delegate = resolver.load_delegate()
-        self._interpreter = Interpreter(program.file, self.delegate, num_threads)
-        for subgraph, index, data in program.borrowed:
-            self._interpreter.bind_constant(subgraph, index, data)
-        self._call = self._interpreter.subgraph_call(program.signature, program.record_input)
-        self._has_variables = program.has_variable_tensors
-        self._allocated: dict[int, tuple[int, ...]] = {}  # the inputs' shapes
-        self._ready_for: tuple[int, ...] | None = None  # records that need no `_prepare`
+        self._program, self._resolver = program, resolver
+        self._main = self._load(num_threads)
+        self._main_shapes: dict[int, Shape] = {}  # of the inputs that it is allocated for
+        self._needs_more = bool(program.other_inputs) or program.has_variable_tensors
+        # By number of records, the calls that need nothing but them.
+        self.ready: dict[int, SubgraphCall] = {}
+        self._main_count = 0  # under which the main interpreter is among those, if it is
+        self._spares: dict[int, _Loaded] = {}
+        self._resizes: collections.Counter[int] = collections.Counter()
+        self._uses_spares = (num_threads or 1) == 1  # or each would have threads of its own
 
-    def run(
-        self, records: Any, shape: tuple[int, ...], given: Mapping[str, Any]
-    ) -> dict[str, Array]:
-        if shape != self._ready_for or given:
-            self._prepare(shape, given)
+    @property
+    def delegate(self) -> Delegate:
+        """From now on every call goes through it, so that its node times are whole."""
+        self._uses_spares = False
+        self.ready.clear()
+        return self._main.interpreter.delegate
+
+    def run(self, records: Any, shape: Shape, given: Mapping[str, Any]) -> Outputs:
+        if given or self._needs_more:
+            call = self._prepare_inputs(shape, given)
+        else:
+            call = self.ready.get(len(records)) or self._make_ready(len(records), shape)
         try:
-            return run_subgraph(self._call, records)
-        except FAILURES as error:
-            self._ready_for, self._allocated = None, {}
-            self._interpreter.explain(error)
+            return run_subgraph(call, records)
+        except BaseException:  # the runtime may be half-way through preparing
+            self._main_shapes = {}
+            self.ready.clear()
             raise
 
-    def _prepare(self, shape: tuple[int, ...], given: Mapping[str, Any]) -> None:
-        program, subgraph = self._program, self._program.signature.subgraph
-        shapes = {program.record_input: shape}
-        others = read_inputs(program, given) if given or program.other_inputs else {}
+    def _load(self, num_threads: int | None) -> _Loaded:
+        program = self._program
+        interpreter = Interpreter(program.file, self._resolver.load_delegate(), num_threads)
+        for subgraph, index, data in program.borrowed:
+            interpreter.bind_constant(subgraph, index, data)
+        call = interpreter.subgraph_call(program.signature, program.record_input)
+        return _Loaded(interpreter, call)
+
+    def _prepare_inputs(self, shape: Shape, given: Mapping[str, Any]) -> SubgraphCall:
+        program, (interpreter, call) = self._program, self._main
+        others = read_inputs(program, given)
+        shapes = {program.record_input: shape} | {i: value.shape for i, value in others.items()}
+        if shapes != self._main_shapes:
+            self._main_shapes = {}  # in case this is cut short
+            interpreter.allocate(program.signature.subgraph, shapes)
+            self._main_shapes = shapes
         for index, value in others.items():
-            shapes[index] = value.shape
-        if shapes != self._allocated:
-            self._ready_for, self._allocated = None, {}  # in case this is cut short
-            self._interpreter.allocate(subgraph, shapes)
-            self._allocated = shapes
-        for index, value in others.items():
-            self._interpreter.set_input(subgraph, index, value)
-        if self._has_variables:
-            self.delegate.reset_variables()
-        elif not others:
-            self._ready_for = shape
+            interpreter.set_input(program.signature.subgraph, index, value)
+        interpreter.delegate.reset_variables()
+        return call
+
+    def _make_ready(self, count: int, shape: Shape) -> SubgraphCall:
+        loaded = self._spare(count) or self._main
+        if loaded is self._main:
+            self.ready.pop(self._main_count, None)
+            self._main_count = count
+        subgraph, record_input = self._program.signature.subgraph, self._program.record_input
+        loaded.interpreter.allocate(subgraph, {record_input: shape})
+        self.ready[count] = loaded.call
+        return loaded.call
+
+    def _spare(self, count: int) -> _Loaded | None:
+        if not self._uses_spares or count > _LARGEST_SPARE_BATCH:
+            return None
+        self._resizes[count] += 1
+        if self._resizes[count] == _RESIZES_BEFORE_SPARE and self._can_add_spare():
+            self._spares[count] = self._load(1)
+        return self._spares.get(count)
+
+    def _can_add_spare(self) -> bool:
+        cost = _INTERPRETER_BYTES + self._program.copied_bytes
+        # A graph with independent rows keeps no state, so it is all one which interpreter runs it.
+        return (len(self._spares) + 1) * cost <= _SPARE_BYTES and self._program.rows.are_independent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tflite_parse.graph.columns.program import FUSED_OP
 from tflite_parse.graph.rows import sizes
 from tflite_parse.graph.rows.facts import Fact, Kind, Step, UnprovableError, derive, rule
 from tflite_parse.graph.rows.sizes import VARYING, Shape
@@ -43,7 +44,7 @@ def _parse(step: Step) -> list[Fact]:
     return facts
 
 
-@rule("TfliteParseFeatures")
+@rule(FUSED_OP)
 def _parse_fused(step: Step) -> list[Fact]:
     """Every output has a row for each record, which that record alone decides."""
     records = step.inputs[0]
