@@ -71,7 +71,8 @@ def kernel_seeds():
     graphs = [call if isinstance(call, list) else [call] for call in op_seeds.all_calls()]
     missing = set(names) - {op for calls in graphs for op, *_ in calls}
     assert not missing, f"every op needs a seed: {missing}"
-    return [graph_seed(calls, names, is_flex) for calls in graphs for is_flex in (False, True)]
+    flex = [calls for calls in graphs if calls[0][0] != "TfliteParseFeatures"]  # ours has no Flex
+    return [graph_seed(c, names, group is flex) for group in (graphs, flex) for c in group]
 
 
 if __name__ == "__main__":
