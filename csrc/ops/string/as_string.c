@@ -111,4 +111,4 @@ static bool run(tp_Node *node) {
   return ok;
 }
 
-const tp_Op tp_op_AsString = {.input_count = 1, .output_count = 1, .run = run};
+const tp_Op tp_op_AsString = {TP_OP(1, 1, run)};

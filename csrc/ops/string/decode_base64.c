@@ -41,4 +41,4 @@ static bool run(tp_Node *node) {
   return text;
 }
 
-const tp_Op tp_op_DecodeBase64 = {.input_count = 1, .output_count = 1, .run = run};
+const tp_Op tp_op_DecodeBase64 = {TP_OP(1, 1, run)};

@@ -60,5 +60,5 @@ static bool run_padded(tp_Node *node) {
   return decode(node, (size_t)length);
 }
 
-const tp_Op tp_op_DecodeRaw = {.input_count = 1, .output_count = 1, .run = run_exact};
-const tp_Op tp_op_DecodePaddedRaw = {.input_count = 2, .output_count = 1, .run = run_padded};
+const tp_Op tp_op_DecodeRaw = {TP_OP(1, 1, run_exact)};
+const tp_Op tp_op_DecodePaddedRaw = {TP_OP(2, 1, run_padded)};

@@ -26,7 +26,8 @@ static bool run_strong(tp_Node *node) {
   return fill_buckets(node, NULL, (uint64_t[]){key.items[0].integer, key.items[1].integer});
 }
 
-const tp_Op tp_op_StringToHashBucket = {.input_count = 1, .output_count = 1, .run = run_legacy};
-const tp_Op tp_op_StringToHashBucketFast = {.input_count = 1, .output_count = 1, .run = run_fast};
-const tp_Op tp_op_StringToHashBucketStrong = {
-    .input_count = 1, .output_count = 1, .run = run_strong};
+const tp_Op tp_op_StringToHashBucket = {TP_OP(1, 1, run_legacy), .prepare = tp_Node_fix_like_input};
+const tp_Op tp_op_StringToHashBucketFast = {TP_OP(1, 1, run_fast),
+                                            .prepare = tp_Node_fix_like_input};
+const tp_Op tp_op_StringToHashBucketStrong = {TP_OP(1, 1, run_strong),
+                                              .prepare = tp_Node_fix_like_input};

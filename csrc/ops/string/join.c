@@ -144,6 +144,6 @@ static bool run_segments(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_StringJoin = {.input_count = TP_ANY_COUNT, .output_count = 1, .run = run_join};
-const tp_Op tp_op_ReduceJoin = {.input_count = 2, .output_count = 1, .run = run_reduce};
-const tp_Op tp_op_UnsortedSegmentJoin = {.input_count = 3, .output_count = 1, .run = run_segments};
+const tp_Op tp_op_StringJoin = {TP_OP(TP_ANY_COUNT, 1, run_join)};
+const tp_Op tp_op_ReduceJoin = {TP_OP(2, 1, run_reduce)};
+const tp_Op tp_op_UnsortedSegmentJoin = {TP_OP(3, 1, run_segments)};

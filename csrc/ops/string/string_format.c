@@ -123,4 +123,4 @@ static bool run(tp_Node *node) {
   return printer.ok;
 }
 
-const tp_Op tp_op_StringFormat = {.input_count = TP_ANY_COUNT, .output_count = 1, .run = run};
+const tp_Op tp_op_StringFormat = {TP_OP(TP_ANY_COUNT, 1, run)};

@@ -47,5 +47,4 @@ static bool run(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_StaticRegexReplace = {
-    .input_count = 1, .output_count = 1, .run = run, .prepare = prepare, .release = free};
+const tp_Op tp_op_StaticRegexReplace = {TP_OP(1, 1, run), .prepare = prepare, .release = free};

@@ -43,7 +43,5 @@ static bool run(tp_Node *node) {
 
 static const Case kLower = {"StringLower", tp_lower_ascii},
                   kUpper = {"StringUpper", tp_upper_ascii};
-const tp_Op tp_op_StringLower = {
-    .input_count = 1, .output_count = 1, .run = run, .variant = &kLower};
-const tp_Op tp_op_StringUpper = {
-    .input_count = 1, .output_count = 1, .run = run, .variant = &kUpper};
+const tp_Op tp_op_StringLower = {TP_OP(1, 1, run), .variant = &kLower};
+const tp_Op tp_op_StringUpper = {TP_OP(1, 1, run), .variant = &kUpper};

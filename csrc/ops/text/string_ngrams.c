@@ -35,4 +35,4 @@ static bool run(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_StringNGrams = {.input_count = 2, .output_count = 2, .run = run};
+const tp_Op tp_op_StringNGrams = {TP_OP(2, 2, run)};

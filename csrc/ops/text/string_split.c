@@ -86,5 +86,5 @@ static bool run(tp_Node *node, Splitter *split) {
 static bool run_v1(tp_Node *node) { return run(node, split_at_any_byte); }
 static bool run_v2(tp_Node *node) { return run(node, split_at_separator); }
 
-const tp_Op tp_op_StringSplit = {.input_count = 2, .output_count = 3, .run = run_v1};
-const tp_Op tp_op_StringSplitV2 = {.input_count = 2, .output_count = 3, .run = run_v2};
+const tp_Op tp_op_StringSplit = {TP_OP(2, 3, run_v1)};
+const tp_Op tp_op_StringSplitV2 = {TP_OP(2, 3, run_v2)};

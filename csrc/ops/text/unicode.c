@@ -140,8 +140,7 @@ static bool run_transcode(tp_Node *node) {
   return text;
 }
 
-const tp_Op tp_op_UnicodeDecode = {.input_count = 1, .output_count = 2, .run = run_decode};
-const tp_Op tp_op_UnicodeDecodeWithOffsets = {
-    .input_count = 1, .output_count = 3, .run = run_decode};
-const tp_Op tp_op_UnicodeEncode = {.input_count = 2, .output_count = 1, .run = run_encode};
-const tp_Op tp_op_UnicodeTranscode = {.input_count = 1, .output_count = 1, .run = run_transcode};
+const tp_Op tp_op_UnicodeDecode = {TP_OP(1, 2, run_decode)};
+const tp_Op tp_op_UnicodeDecodeWithOffsets = {TP_OP(1, 3, run_decode)};
+const tp_Op tp_op_UnicodeEncode = {TP_OP(2, 1, run_encode)};
+const tp_Op tp_op_UnicodeTranscode = {TP_OP(1, 1, run_transcode)};
