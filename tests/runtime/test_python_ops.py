@@ -1,15 +1,12 @@
 """Kernels written in Python."""
 
 import gc
-import io
-import runpy
 import sys
 import weakref
 
 import numpy as np
 import pytest
-from PIL import Image
-from support import ROOT, models, run_python
+from support import models, run_python
 from support.models import ModelWriter, Open, add_parse_node, strings
 
 import tflite_parse as tp
@@ -263,24 +260,3 @@ def test_a_function_that_refers_to_its_model_is_collected():
     owner = weakref.ref(Owner())
     gc.collect()
     assert owner() is None
-
-
-def test_the_jpeg_example(tf):
-    @tf.function(input_signature=[tf.TensorSpec([], tf.string)])
-    def serve(record):
-        image = tf.io.parse_single_example(record, {"image": tf.io.FixedLenFeature([], tf.string)})
-        return tf.reduce_mean(tf.cast(tf.io.decode_jpeg(image["image"], 3), tf.float32), [0, 1])
-
-    converter = tf.lite.TFLiteConverter.from_concrete_functions(
-        [serve.get_concrete_function()], tf.Module()
-    )
-    converter.target_spec.supported_ops = [
-        tf.lite.OpsSet.TFLITE_BUILTINS,
-        tf.lite.OpsSet.SELECT_TF_OPS,
-    ]
-    resolver = runpy.run_path(str(ROOT / "examples/decode_jpeg.py"))["resolver"]
-    model = tp.Model(converter.convert(), resolver=resolver)
-    for size, colour in (((8, 4), "orange"), ((3, 17), "teal")):
-        Image.new("RGB", size, colour).save(jpeg := io.BytesIO(), "JPEG")
-        record = tp.encode_example({"image": jpeg.getvalue()})
-        np.testing.assert_allclose(model(record)[model.output_names[0]], serve(record), atol=2)

@@ -84,7 +84,7 @@ def _run_node(address: int, library_op: str | None) -> None:
 builtins.set_node_runner(_run_node)
 
 
-def take_python_failure(_: Any) -> BaseException | None:
+def take_python_failure() -> BaseException | None:
     """What a Python op raised, if that was this thread's last kernel error."""
     exception: BaseException | None = builtins.take_kernel_exception()
     return exception

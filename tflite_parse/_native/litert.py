@@ -133,7 +133,7 @@ lib.tp_set_kernel_finder(lib.find_python_kernel)
 def take_failure() -> tuple[BaseException | None, str]:
     """Since `forget_failure`: the exception behind a failure in our kernels, and the reports."""
     error = lib.tp_last_kernel_error()
-    exception = take_python_failure(error)
+    exception = take_python_failure()
     if error.status in (lib.TP_BAD_RECORD, lib.TP_NO_MEMORY):
         exception = to_exception(error)
     return exception, decode_text(ffi.string(lib.tp_py_captured_reports()))

@@ -13,6 +13,7 @@ from tflite_parse._native.options import read_options
 from tflite_parse.errors import SpecError, printable
 from tflite_parse.graph.elements import Node
 from tflite_parse.runtime import attributes
+from tflite_parse.runtime.images import IMAGE_OPS
 from tflite_parse.runtime.python_op import OpFunction, PythonOp
 from tflite_parse.runtime.tensorflow_fallback import TensorFlowKernels
 from tflite_parse.runtime.text_ops import LIBRARY_OPS, REGEX_OPS, needs_library
@@ -37,7 +38,7 @@ def _kernels_of(ops: Iterable[PythonOp]) -> dict[str, PythonKernel]:
 
 @functools.cache
 def _our_kernels() -> dict[str, PythonKernel]:
-    return _kernels_of(REGEX_OPS)
+    return _kernels_of([*REGEX_OPS, *IMAGE_OPS])
 
 
 @functools.cache
@@ -101,9 +102,6 @@ class OpResolver:
 
     def __contains__(self, name: object) -> bool:
         return name in self._kernels or name in C_OP_NAMES
-
-    def python_op(self, name: str) -> object:  # until Model asks `lacks`
-        return self._kernels.get(name)
 
     def _python_op(self, node: Node, stored: dict[str, Any]) -> PythonOp | None:
         if kernel := self._kernels.get(node.custom_name or ""):

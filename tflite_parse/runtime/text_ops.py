@@ -29,13 +29,13 @@ def _change_case(change: Callable[[str], str], inputs: list[Array], _: Any) -> l
     return _map(lambda s: change(s.partition(b"\0")[0].decode(errors="replace")).encode(), tensor)
 
 
-def import_re2(_: object = None) -> Any:
+def _import_re2(_: object = None) -> Any:
     return import_extra("re2", "text", "a regular expression of this kind")
 
 
 @functools.lru_cache(maxsize=64)
 def _compile(pattern: bytes) -> Any:
-    re2 = import_re2()
+    re2 = _import_re2()
     options = re2.Options()
     options.log_errors = False
     try:
@@ -108,7 +108,7 @@ def needs_library(op: str, attrs: dict[str, Any]) -> bool:
     return op in LIBRARY_OPS and attrs.get("encoding") == "utf-8"
 
 
-_regex_op = functools.partial(PythonOp, import_libraries=import_re2, is_ours=True)
+_regex_op = functools.partial(PythonOp, import_libraries=_import_re2, is_ours=True)
 LIBRARY_OPS = {
     op.name: op
     for op in (
@@ -122,4 +122,3 @@ REGEX_OPS = (
     _regex_op("RegexFullMatch", _regex_full_match),
     _regex_op("StaticRegexFullMatch", _regex_full_match),
 )
-static_regex_replace = _regex_replace  # until Model asks OpResolver.lacks
