@@ -1,11 +1,12 @@
 """Ops that TensorFlow's own kernels run, and the advice on those that nothing runs."""
 
 import pickle
+import runpy
 import sys
 
 import numpy as np
 import pytest
-from support import models, oracle
+from support import ROOT, models, oracle
 from support.models import Open, strings
 from support.results import assert_same
 from support.tensorflow_ops import describe_ops
@@ -93,6 +94,15 @@ def test_it_leaves_out_what_reaches_beyond_the_model(resolver, op):
     assert op not in resolver
     assert f"Flex{op}" not in resolver
     assert "add_tensorflow_fallback" not in tp.OpResolver().advice([op])
+
+
+def test_the_example_op_answers_as_tensorflow(tf):
+    example = runpy.run_path(str(ROOT / "examples" / "custom_op.py"))["resolver"]
+    for pad in (False, True):
+        arguments = {"input": strings([[b"\xff", b"abc"]]), "pad": pad}
+        (node,) = oracle.as_nodes(tf, [("EncodeBase64", arguments)])
+        (expected,) = oracle.run_theirs(tf, "EncodeBase64", arguments)
+        assert_same(run(example, node, "plain", "delegate")[0], expected)
 
 
 def test_it_replaces_nothing(tf):

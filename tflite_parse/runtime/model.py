@@ -38,10 +38,6 @@ def _as_text_batch(texts: Any) -> tuple[Any, bool]:
     return [encode_text(text) if isinstance(text, str) else text for text in batch], is_single
 
 
-def added_ops(resolver: OpResolver) -> set[str]:
-    return {op.name for op in resolver._added}
-
-
 class Model:
     """A .tflite model whose input is serialized records or plain text, run on the installed LiteRT.
 
@@ -65,7 +61,7 @@ class Model:
         self.file = model if isinstance(model, ModelFile) else ModelFile(model)
         program = Program(self.file, signature)
         self._check(program)
-        if optimize and (optimized := optimize_to_run(self.file, added_ops(self._resolver))):
+        if optimize and (optimized := optimize_to_run(self.file, self._resolver.added_ops)):
             program = Program(optimized.file, signature, optimized.borrowed)
         self.program = program
         self._forget_session()

@@ -100,6 +100,11 @@ class OpResolver:
         self._kernels = _tensorflow_kernels() | self._kernels
         self._has_fallback = True
 
+    @property
+    def added_ops(self) -> set[str]:
+        """The plain names of those that `add_custom` supplied."""
+        return {op.name for op in self._added}
+
     def __contains__(self, name: object) -> bool:
         return name in self._kernels or name in C_OP_NAMES
 
