@@ -26,8 +26,6 @@ static bool run_strong(tp_Node *node) {
   return fill_buckets(node, NULL, (uint64_t[]){key.items[0].integer, key.items[1].integer});
 }
 
-const tp_Op tp_op_StringToHashBucket = {TP_OP(1, 1, run_legacy), .prepare = tp_Node_fix_like_input};
-const tp_Op tp_op_StringToHashBucketFast = {TP_OP(1, 1, run_fast),
-                                            .prepare = tp_Node_fix_like_input};
-const tp_Op tp_op_StringToHashBucketStrong = {TP_OP(1, 1, run_strong),
-                                              .prepare = tp_Node_fix_like_input};
+const tp_Op tp_op_StringToHashBucket = {TP_PLANNED_OP(1, 1, run_legacy)};
+const tp_Op tp_op_StringToHashBucketFast = {TP_PLANNED_OP(1, 1, run_fast)};
+const tp_Op tp_op_StringToHashBucketStrong = {TP_PLANNED_OP(1, 1, run_strong)};

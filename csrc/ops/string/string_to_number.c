@@ -16,4 +16,4 @@ static bool run(tp_Node *node) {
   return out;
 }
 
-const tp_Op tp_op_StringToNumber = {TP_OP(1, 1, run), .prepare = tp_Node_fix_like_input};
+const tp_Op tp_op_StringToNumber = {TP_PLANNED_OP(1, 1, run)};

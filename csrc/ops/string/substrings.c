@@ -103,6 +103,6 @@ static bool run_substr(tp_Node *node) {
   return out;
 }
 
-const tp_Op tp_op_StringLength = {TP_OP(1, 1, run_length), .prepare = tp_Node_fix_like_input};
+const tp_Op tp_op_StringLength = {TP_PLANNED_OP(1, 1, run_length)};
 const tp_Op tp_op_StringStrip = {TP_OP(1, 1, run_strip)};
 const tp_Op tp_op_Substr = {TP_OP(3, 1, run_substr)};
