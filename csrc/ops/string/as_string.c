@@ -1,6 +1,7 @@
 #include "base/platform.h"
-#include "ops/string/numbers.h"
+#include "ops/numbers.h"
 #include "ops/string_op.h"
+#include "ops/text.h"
 
 #define MAX_DIGITS 4096      // for the width and for the precision
 #define MAX_PLAIN_BYTES 330  // the largest double, with its sign and six decimals
@@ -27,7 +28,7 @@ static bool read_style(tp_Node *node, tp_Type type, Style *style) {
   }
   if (scientific && shortest)
     return tp_Node_fail(node, "scientific and shortest exclude each other");
-  if (!tp_is_real(type) && type != TP_STRING && (scientific || shortest || precision >= 0)) {
+  if (!tp_is_floating(type) && type != TP_STRING && (scientific || shortest || precision >= 0)) {
     return tp_Node_fail(node, "scientific, shortest and precision are not for %s",
                         tp_Type_name(type));
   }
@@ -36,9 +37,11 @@ static bool read_style(tp_Node *node, tp_Type type, Style *style) {
   if (fill.bytes.size > 1 || (fill.bytes.size && !memchr(" +-0#", style->flag, 5))) {
     return tp_Node_fail(node, "fill must be empty, or one of ' ', '+', '-', '0' and '#'");
   }
-  const char *conversion = tp_is_unsigned(type) ? "*" PRIu64 : "*" PRId64;
-  if (tp_is_real(type)) conversion = scientific ? "*.*e" : shortest ? "*.*g" : "*.*f";
-  int flag_count = style->flag && (style->flag != '#' || tp_is_real(type));
+  bool is_unsigned =
+      type == TP_UINT8 || type == TP_UINT16 || type == TP_UINT32 || type == TP_UINT64;
+  const char *conversion = is_unsigned ? "*" PRIu64 : "*" PRId64;
+  if (tp_is_floating(type)) conversion = scientific ? "*.*e" : shortest ? "*.*g" : "*.*f";
+  int flag_count = style->flag && (style->flag != '#' || tp_is_floating(type));
   snprintf(style->format, sizeof style->format, "%%%.*s%s", flag_count, &style->flag, conversion);
   return true;
 }
@@ -47,14 +50,16 @@ static bool append_number(tp_Node *node, const Style *style, const tp_Tensor *in
   size_t room = MAX_PLAIN_BYTES + (size_t)(style->width + style->precision + 1);
   char *text = tp_Node_reserve_text(node, room);
   if (!text) return false;
-  if (!tp_is_real(input->type) && !style->width && !style->flag) {
-    node->text.count += tp_format_integer_at(input, at, (uint8_t *)text);
-    return true;
+  tp_Number number;
+  tp_widen(input->type, input->data, at, 1, &number);
+  int size;
+  if (tp_is_floating(input->type)) {
+    size = snprintf(text, room, style->format, style->width, style->precision, number.real);
+  } else if (style->width || style->flag || input->type == TP_UINT64) {
+    size = snprintf(text, room, style->format, style->width, number.integer);
+  } else {
+    size = (int)tp_format_int64(number.integer, (uint8_t *)text);
   }
-  int size = tp_is_real(input->type)
-                 ? snprintf(text, room, style->format, style->width, style->precision,
-                            tp_real_at(input, at))
-                 : snprintf(text, room, style->format, style->width, tp_integer_at(input, at));
   if (size < 0) return tp_fail_no_memory(&node->error);
   node->text.count += (size_t)size;
   return true;

@@ -1,7 +1,7 @@
 // StringJoin, ReduceJoin and UnsortedSegmentJoin.
 #include "base/strings.h"
-#include "ops/string/walk.h"
 #include "ops/string_op.h"
+#include "ops/view.h"
 
 // Room for each of a tensor's strings, `times` over, with a separator each time.
 static uint64_t joined_size(const tp_Tensor *input, uint64_t times, tp_Span separator) {
@@ -39,17 +39,26 @@ static bool run_join(tp_Node *node) {
   return text;
 }
 
-// The walk over one group of strings, in which the first of the axes moves fastest.
-static bool walk_reduced(tp_Node *node, bool *is_reduced, tp_Walk *walk) {
-  const tp_Tensor *input = &node->inputs[0], *axes = &node->inputs[1];
+// Views the input with the kept axes first, and then the reduced ones, the first of them last. So
+// each group's strings come together and in order. Also gives the output's shape.
+static bool view_groups(tp_Node *node, tp_View *groups, int64_t *dims, size_t *rank) {
+  const tp_Tensor *axes = &node->inputs[1];
+  bool keeps_dims = false, is_reduced[TP_MAX_RANK] = {0};
+  size_t reduced[TP_MAX_RANK];
+  tp_View whole;
+  tp_View_of(&whole, &node->inputs[0]);
+  if (!tp_Node_bool_option(node, "keep_dims", &keeps_dims)) return false;
+  for (size_t i = 0, axis; i < axes->count; i++) {
+    if (!tp_Node_axis(node, tp_Tensor_index(axes, i), whole.rank, &axis)) return false;
+    if (is_reduced[axis]) return tp_Node_fail(node, "axis %zu is reduced twice", axis);
+    is_reduced[reduced[i] = axis] = true;
+  }
+  for (size_t axis = 0; axis < whole.rank; axis++) {
+    if (!is_reduced[axis]) tp_View_add(groups, whole.dims[axis], whole.strides[axis]);
+    if (!is_reduced[axis] || keeps_dims) dims[(*rank)++] = is_reduced[axis] ? 1 : whole.dims[axis];
+  }
   for (size_t i = axes->count; i-- > 0;) {
-    int64_t axis = tp_Tensor_index(axes, i);
-    if (axis < 0) axis += (int64_t)input->rank;
-    if ((uint64_t)axis >= input->rank || is_reduced[axis]) {
-      return tp_Node_fail(node, "reduction_indices must be distinct axes of the input");
-    }
-    is_reduced[axis] = true;
-    tp_Walk_add(walk, input->dims[axis], tp_axis_stride(input->dims, input->rank, (size_t)axis));
+    tp_View_add(groups, whole.dims[reduced[i]], whole.strides[reduced[i]]);
   }
   return true;
 }
@@ -57,35 +66,29 @@ static bool walk_reduced(tp_Node *node, bool *is_reduced, tp_Walk *walk) {
 static bool run_reduce(tp_Node *node) {
   const tp_Tensor *input = &node->inputs[0];
   tp_Span separator = {0};
-  bool keeps_dims = false, is_reduced[TP_MAX_RANK] = {0};
-  tp_Walk kept = {0}, reduced = {0};
+  tp_View groups = {0};
+  int64_t dims[TP_MAX_RANK];
+  size_t rank = 0;
   if (!tp_Node_string_option(node, "separator", &separator) ||
-      !tp_Node_bool_option(node, "keep_dims", &keeps_dims) ||
       !tp_Node_expect(node, input, "inputs", TP_STRING, TP_ANY_RANK) ||
       !tp_Node_expect(node, &node->inputs[1], "reduction_indices", TP_INDEX_TYPE, TP_ANY_RANK) ||
-      !walk_reduced(node, is_reduced, &reduced)) {
+      !view_groups(node, &groups, dims, &rank)) {
     return false;
   }
-  for (size_t axis = 0; axis < input->rank; axis++) {
-    if (is_reduced[axis] && !keeps_dims) continue;
-    tp_Walk_add(&kept, is_reduced[axis] ? 1 : input->dims[axis],
-                tp_axis_stride(input->dims, input->rank, axis));
-  }
-  tp_Span *out = tp_Node_output(node, 0, TP_STRING, kept.dims, kept.rank);
-  uint8_t *text = out ? tp_Node_string_memory(node, joined_size(input, 1, separator)) : NULL;
-  size_t count = (size_t)tp_element_count(kept.dims, kept.rank);
-  size_t group_size = count ? input->count / count : 0;
-  for (size_t i = 0; text && i < count; i++) {
-    const tp_Span *strings = input->data;
-    size_t first = tp_Walk_element(&kept, i);
+  tp_Span *out = tp_Node_output(node, 0, TP_STRING, dims, rank);
+  tp_Span *strings = out ? tp_Node_scratch(node, input->count, sizeof *strings) : NULL;
+  uint8_t *text = strings ? tp_Node_string_memory(node, joined_size(input, 1, separator)) : NULL;
+  if (!text) return false;
+  tp_View_read(&groups, input->data, sizeof *strings, strings);
+  for (size_t i = 0, count = (size_t)tp_element_count(dims, rank); i < count; i++) {
     out[i].data = text;
-    for (size_t step = 0; step < group_size; step++) {
-      if (step) text = tp_put_text(text, separator);
-      text = tp_put_text(text, strings[first + tp_Walk_element(&reduced, step)]);
+    for (size_t left = input->count / count; left > 0; left--) {
+      text = tp_put_text(text, *strings++);
+      if (left > 1) text = tp_put_text(text, separator);
     }
     out[i].size = (size_t)(text - out[i].data);
   }
-  return text;
+  return true;
 }
 
 // Adds each string to its segment's, or with no text there yet only to its size. As in TensorFlow,

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/platform.h"
-#include "ops/string/numbers.h"
-#include "ops/string/walk.h"
+#include "ops/numbers.h"
 #include "ops/string_op.h"
+#include "ops/text.h"
 
 #define MAX_NUMBER_BYTES 32
 
@@ -49,14 +49,20 @@ static void format_real(double value, bool is_double, char *text) {
 static void print_element(Printer *printer, size_t at) {
   const tp_Tensor *tensor = printer->tensor;
   char text[MAX_NUMBER_BYTES] = "";
+  tp_Number number;
   if (tensor->type == TP_STRING) {
     print_quoted(printer, ((const tp_Span *)tensor->data)[at]);
-  } else if (tensor->type == TP_COMPLEX64 || tensor->type == TP_COMPLEX128) {
+    return;
+  }
+  tp_widen(tensor->type, tensor->data, at, 1, &number);
+  if (tp_is_complex(tensor->type)) {
     text[0] = '?';
-  } else if (tp_is_real(tensor->type)) {
-    format_real(tp_real_at(tensor, at), tensor->type == TP_FLOAT64, text);
+  } else if (tp_is_floating(tensor->type)) {
+    format_real(number.real, tensor->type == TP_FLOAT64, text);
+  } else if (tensor->type == TP_UINT64) {
+    tp_format_uint64(number.bits, (uint8_t *)text);
   } else {
-    tp_format_integer_at(tensor, at, (uint8_t *)text);
+    tp_format_int64(number.integer, (uint8_t *)text);
   }
   print(printer, text);
 }
@@ -67,10 +73,11 @@ static void print_gap(Printer *printer, size_t axis) {
   for (size_t i = 0; i <= (lines ? axis : 0); i++) print(printer, " ");
 }
 
-static void print_axis(Printer *printer, size_t axis, size_t first) {
+// `place` counts the slices of this many leading axes.
+static void print_axis(Printer *printer, size_t axis, size_t place) {
   const tp_Tensor *tensor = printer->tensor;
   if (axis == tensor->rank) {
-    printer->edge ? print_element(printer, first) : print(printer, "...");
+    printer->edge ? print_element(printer, place) : print(printer, "...");
     return;
   }
   size_t size = (size_t)tensor->dims[axis], edge = printer->edge;
@@ -81,7 +88,7 @@ static void print_axis(Printer *printer, size_t axis, size_t first) {
       print(printer, "...");
       i = size - edge - 1;
     } else {
-      print_axis(printer, axis + 1, first + i * tp_axis_stride(tensor->dims, tensor->rank, axis));
+      print_axis(printer, axis + 1, place * size + i);
     }
   }
   print(printer, "]");

@@ -1,8 +1,8 @@
 // StringLength, StringStrip and Substr.
-#include "ops/string/walk.h"
 #include "ops/string_op.h"
 #include "ops/text.h"
 #include "ops/utf8.h"
+#include "ops/view.h"
 
 static bool read_unit(tp_Node *node, size_t *is_utf8) {
   return tp_Node_choice_option(node, "unit", "BYTE UTF8_CHAR", is_utf8);
@@ -57,47 +57,26 @@ static bool cut_characters(tp_Span *text, int64_t position, int64_t length) {
   return true;
 }
 
-// Adds an axis, counted from the end, along which a tensor is repeated if it has one element.
-static void broadcast(const tp_Tensor *tensor, size_t from_end, int64_t size, tp_Walk *walk) {
-  size_t axis = tensor->rank - from_end;
-  bool moves = from_end <= tensor->rank && tensor->dims[axis] != 1;
-  tp_Walk_add(walk, size, moves ? tp_axis_stride(tensor->dims, tensor->rank, axis) : 0);
-}
-
-static bool broadcast_both(tp_Node *node, const tp_Tensor *a, const tp_Tensor *b, tp_Walk *walks) {
-  for (size_t from_end = TP_MAX(a->rank, b->rank); from_end > 0; from_end--) {
-    int a_size = from_end <= a->rank ? a->dims[a->rank - from_end] : 1;
-    int b_size = from_end <= b->rank ? b->dims[b->rank - from_end] : 1;
-    if (a_size != b_size && a_size != 1 && b_size != 1) {
-      return tp_Node_fail(node, "the shapes of input and pos do not broadcast");
-    }
-    broadcast(a, from_end, a_size == 1 ? b_size : a_size, &walks[0]);
-    broadcast(b, from_end, a_size == 1 ? b_size : a_size, &walks[1]);
-  }
-  return true;
-}
-
 static bool run_substr(tp_Node *node) {
-  const tp_Tensor *input = &node->inputs[0], *starts = &node->inputs[1], *sizes = &node->inputs[2];
-  size_t is_utf8;
-  tp_Walk walks[2] = {0};
-  if (!read_unit(node, &is_utf8) || !tp_Node_expect(node, input, "input", TP_STRING, TP_ANY_RANK) ||
-      !tp_Node_expect(node, starts, "pos", TP_INDEX_TYPE, TP_ANY_RANK) ||
-      !tp_Node_expect(node, sizes, "len", TP_INDEX_TYPE, TP_ANY_RANK) ||
-      !broadcast_both(node, input, starts, walks)) {
-    return false;
+  static const char *const kNames[] = {"input", "pos", "len"};
+  size_t is_utf8, rank, steps[3];
+  int64_t dims[TP_MAX_RANK];
+  if (!read_unit(node, &is_utf8) || !tp_Node_broadcast_shape(node, dims, &rank)) return false;
+  tp_Span *out = tp_Node_output(node, 0, TP_STRING, dims, rank);
+  tp_Tensor inputs[3];
+  for (size_t i = 0; out && i < 3; i++) {
+    inputs[i] = node->inputs[i];
+    if (!tp_Node_expect(node, &inputs[i], kNames[i], i ? TP_INDEX_TYPE : TP_STRING, TP_ANY_RANK) ||
+        !(inputs[i].data = tp_Node_broadcast(node, &inputs[i], dims, rank, &steps[i]))) {
+      return false;
+    }
   }
-  if (!tp_Tensor_same_shape(starts, sizes)) {
-    return tp_Node_fail(node, "pos and len must have the same shape");
-  }
-  tp_Span *out = tp_Node_output(node, 0, TP_STRING, walks->dims, walks->rank);
-  size_t count = (size_t)tp_element_count(walks->dims, walks->rank);
-  for (size_t i = 0; out && i < count; i++) {
-    size_t string = tp_Walk_element(&walks[0], i), cut = tp_Walk_element(&walks[1], i);
-    int64_t position = tp_Tensor_index(starts, cut);
-    out[i] = ((const tp_Span *)input->data)[string];
-    if (!(is_utf8 ? cut_characters : cut_bytes)(&out[i], position, tp_Tensor_index(sizes, cut))) {
-      return tp_Node_fail(node, "pos %" PRId64 " is out of range for string %zu", position, string);
+  for (size_t i = 0, count = (size_t)tp_element_count(dims, rank); out && i < count; i++) {
+    int64_t position = tp_Tensor_index(&inputs[1], i * steps[1]);
+    int64_t length = tp_Tensor_index(&inputs[2], i * steps[2]);
+    out[i] = ((const tp_Span *)inputs[0].data)[i * steps[0]];
+    if (!(is_utf8 ? cut_characters : cut_bytes)(&out[i], position, length)) {
+      return tp_Node_fail(node, "pos %" PRId64 " is out of range for string %zu", position, i);
     }
   }
   return out;
