@@ -55,6 +55,16 @@ def test_writing_and_reading_shards(folder):
             tp.read_records(f"{folder}/{pattern}")
 
 
+def test_a_shard_set_at_the_root_of_a_store():
+    tp.write_records("memory://root@2", [b"one", b"two"])
+    assert read("memory://root@2") == [b"one", b"two"]
+
+
+def test_a_folder_is_no_name_to_write_to(folder):
+    with pytest.raises(IsADirectoryError):
+        tp.write_records(f"{folder}/new/", [])
+
+
 def test_two_readers_of_one_file_keep_their_own_places(folder):
     tp.write_records(f"{folder}/a", records := [bytes([n]) * 400_000 for n in range(8)])
     pairs = zip(tp.read_records(f"{folder}/a"), tp.read_records(f"{folder}/a"), strict=True)
@@ -88,6 +98,9 @@ def server(tmp_path):
         def log_request(self, *_):
             asked.append((self.command, self.path))
 
+        def send_head(self):
+            return self.send_error(403) if self.path == "/private" else super().send_head()
+
         def end_headers(self):
             super().end_headers()
             if self.path == "/dropped":
@@ -117,6 +130,8 @@ def test_http_failures_name_the_url(tmp_path, server):
     tp.write_records(tmp_path / "dropped", [b"one", b"two"])
     with pytest.raises(OSError, match="/dropped"):
         read(f"{server[0]}/dropped")
+    with pytest.raises(OSError, match="Forbidden"):
+        read(f"{server[0]}/private")
     with pytest.raises(FileNotFoundError, match="/absent"):
         read(f"{server[0]}/absent")
     with pytest.raises(OSError, match="cannot be written over HTTP"):

@@ -133,6 +133,8 @@ class Drafts:
     def open(self, path: str) -> Iterator[IO[bytes]]:
         """Pipes, devices and open descriptors cannot be replaced, so they are written at once."""
         path, name = remote.to_local(path), f".{secrets.token_hex(8)}.tmp"
+        if not os.path.basename(path):
+            raise IsADirectoryError(errno.EISDIR, "expected the name of a file", path)
         old = None if remote.is_url(path) else _status(path)
         descriptor = _named_descriptor(path) if old else None
         if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):

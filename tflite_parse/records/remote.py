@@ -9,6 +9,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 from typing import IO, Any, cast
 
 from tflite_parse._extras import import_extra
@@ -39,9 +40,10 @@ def _naming(url: str) -> Iterator[None]:
     except (ImportError, MemoryError):
         raise
     except FileNotFoundError as error:
-        if not isinstance(error.__cause__, ConnectionError | TimeoutError):
-            raise not_found(url) from error
-        raise OSError(errno.EIO, str(error.__cause__), url) from error
+        cause = error.__cause__  # fsspec calls every failure to reach a web page "not found"
+        if is_web(url) and cause and getattr(cause, "status", None) != HTTPStatus.NOT_FOUND:
+            raise OSError(errno.EIO, str(cause) or type(cause).__name__, url) from error
+        raise not_found(url) from error
     except Exception as error:
         number = getattr(error, "errno", None) or errno.EIO
         raise OSError(number, str(error) or type(error).__name__, url) from error
@@ -60,7 +62,7 @@ def _locate(url: str) -> tuple[Any, str]:
 
 def to_local(path: str) -> str:
     """A file:// URL as a path; anything else as it is."""
-    return _locate(path)[1] if path.startswith("file://") else path
+    return _locate(path)[1] + "/" * path.endswith("/") if path.startswith("file://") else path
 
 
 def identity(url: str) -> object:
@@ -72,7 +74,7 @@ def identity(url: str) -> object:
 
 def _urls(url: str, system: Any, path: str, found: Sequence[str]) -> list[str]:
     """Paths of the store, with the host and the chain of protocols that `url` has."""
-    before, middle, after = url.rpartition(path)
+    before, middle, after = url.rpartition(path or "/")
     return [before + p + after.lstrip("/") if middle else system.unstrip_protocol(p) for p in found]
 
 

@@ -46,9 +46,11 @@ def write_shards(
                 write(stream, None if index == len(names) - 1 else share + (index < extra))
 
 
-def scratch_file(beside: str) -> IO[bytes]:
+def _scratch_file(beside: str) -> IO[bytes]:
     """The output's own folder has room for it, where the system's may be small."""
     folder = None if remote.is_url(beside) else os.path.dirname(beside) or os.curdir
+    if folder and not os.path.isdir(folder):
+        raise remote.not_found(folder)
     return tempfile.TemporaryFile(dir=folder)
 
 
@@ -101,7 +103,7 @@ def write_records(
         return _write_files(names, records, 0, wrapper)
     if isinstance(records, Sized):
         return _write_files(names, records, len(records), wrapper)
-    with scratch_file(names[0]) as scratch:  # to count them
+    with _scratch_file(names[0]) as scratch:  # to count them
         total = _write_frames(scratch, _frozen(records))
         scratch.seek(0)
         return _write_files(names, read_records(scratch), total, wrapper)
