@@ -89,3 +89,10 @@ def test_a_model_reads_its_own_columns_as_its_own_types(tmp_path):
     assert "a.parquet: feature 'when'" in cli("copy", path, "-o", tmp_path / "b", code=2)
     path.write_bytes(path.read_bytes()[:-1])
     assert "the Parquet cannot be read" in cli("cat", path, code=2)
+
+
+def test_floats_that_json_writes_as_whole_numbers(tmp_path):
+    text, arguments = '{"x": 3}\n{"x": 2.5}', ["copy", "-", "-o", tmp_path / "a.parquet"]
+    assert "--float makes it one type" in cli(*arguments, text=text, code=2)
+    cli(*arguments, "--float", "x", text=text)
+    assert pq.read_table(tmp_path / "a.parquet").to_pydict() == {"x": [3, 2.5]}

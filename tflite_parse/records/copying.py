@@ -11,6 +11,7 @@ from tflite_parse.errors import printable
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch, raise_error
 from tflite_parse.records.compression import format_suffix
 from tflite_parse.records.inputs import read_any_format
+from tflite_parse.records.json_examples import JsonEncoder
 from tflite_parse.records.json_lines import write_json_lines
 from tflite_parse.records.parquet import write_parquet
 from tflite_parse.records.paths import File
@@ -43,19 +44,20 @@ class Copy:
     def __init__(
         self,
         files: Iterable[File],
+        encode: JsonEncoder,
         form: str,
         limit: int | None,
         on_error: OnError | None,
         progress: Progress,
     ) -> None:
-        self._files, self._form, self._limit = files, form, limit
+        self._files, self._encode, self._form, self._limit = files, encode, form, limit
         self._on_error, self._progress = on_error, progress
         self._schema: Any = None
         self._queue: PieceQueue | None = None
         self.count = 0
 
     def _read(self, files: Iterable[File], on_error: OnError | None) -> Iterator[Piece]:
-        pieces = read_any_format(files, on_error=on_error or raise_error)
+        pieces = read_any_format(files, self._encode, on_error or raise_error)
         if on_error and self._form != "tfrecord":
             pieces = only_examples(pieces, on_error)
         total, self.count = self.count or None, 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -115,12 +115,21 @@ def _holds_objects(value: Any) -> bool:
 
 
 class JsonEncoder:
-    """Serializes JSON objects. Given a model's specs, it takes their types and only their keys."""
+    """Serializes JSON objects. Given a model's specs, it takes their types and only their keys.
 
-    def __init__(self, specs: Sequence[Spec] | None = None) -> None:
+    With none, the features in `float_keys` are floats even where they are written as whole numbers.
+    """
+
+    def __init__(self, specs: Sequence[Spec] | None = None, float_keys: Iterable[str] = ()) -> None:
         self._features = {spec.name: spec.dtype for spec in specs or () if not spec.in_list}
         self._lists = {spec.name: spec.dtype for spec in specs or () if spec.in_list}
         self.keys = ModelKeys(None if specs is None else self._lists | self._features)
+        self._features |= dict.fromkeys(float_keys, "float32")
+        self._ints, self._floats = set[str](), set[str]()  # the keys that have been each
+
+    @property
+    def mixed_keys(self) -> list[str]:
+        return sorted(self._ints & self._floats)
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
         features: dict[str, Any] = {}
@@ -142,6 +151,10 @@ class JsonEncoder:
             raise self.keys.none_read(mapping)  # as for a request that wraps its records
         return record
 
+    def _note_type(self, key: str, values: Array | list[Any] | None) -> None:
+        if values is not None and len(values) and not isinstance(values[0], bytes):
+            (self._ints if isinstance(values[0], int | np.integer) else self._floats).add(key)
+
     def _add(self, key: str, value: Any, features: dict[str, Any], lists: dict[str, Any]) -> None:
         if isinstance(value, dict) and value and value.keys() <= {"context", "steps"}:
             parts = value
@@ -150,6 +163,7 @@ class JsonEncoder:
             parts = {"steps" if is_list else "context": value}
         if "context" in parts:
             features[key] = feature_from_json(parts["context"], self._features.get(key))
+            self._note_type(key, features[key])
         if "steps" in parts:
             if not isinstance(parts["steps"], list):
                 raise ValueError("expected a list of steps")
