@@ -16,7 +16,7 @@ from tflite_parse.records.model_keys import ModelKeys
 
 _BATCH_BYTES = 1024 * 1024
 _MOST_ROWS = 4096  # in a batch, as a file may hold them far smaller than they are
-_ROW_GROUP_BYTES = 32 * 1024 * 1024
+_ROW_GROUP_BYTES = 16 * 1024 * 1024
 _BATCHES_TO_MERGE = 256  # as each takes some memory however few its rows
 
 
