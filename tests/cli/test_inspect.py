@@ -2,8 +2,10 @@
 
 import json
 
-from support import models
+from support import DATA, models
 from support.command import FARES, TRIPS, cli
+
+MODELS = "estimator_wide_deep", "module_ragged_raw"
 
 
 def test_inspecting_a_model():
@@ -34,3 +36,31 @@ def test_inspecting_records():
     assert report["features"]["extras"]["lengths"] == {"min": 1, "mean": 1.5, "max": 2}
     text = cli("inspect", "-", text='{"a\\u001b": 1}\n{"a\\u001b": "x"}')
     assert "a\\x1b  CONFLICT: int64 in record 0 but string in record 1" in text
+
+
+def test_what_is_fused_and_what_stopped_the_rest():
+    fused, stopped = (DATA / "models" / name / "flex.tflite" for name in MODELS)
+    report = json.loads(cli("inspect", fused, "--json"))["fusion"]
+    assert report
+    assert all(feature["fused"] for feature in report)
+    (feature,) = json.loads(cli("inspect", stopped, "--json"))["fusion"]
+    assert not feature["fused"]
+    text = cli("inspect", stopped)
+    assert "fuses 0 of 1 features" in text
+    assert feature["stopped_by"] in text
+
+
+def test_a_folder_of_records_is_no_saved_model(tmp_path):
+    (tmp_path / "part").write_bytes(TRIPS.read_bytes())
+    assert cli("inspect", tmp_path).startswith("3 records")
+
+
+def test_inspecting_a_saved_model(tf, tmp_path):
+    class Doubler(tf.Module):
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+        def serve(self, records):
+            spec = {"x": tf.io.FixedLenFeature([], tf.float32)}
+            return {"y": 2 * tf.io.parse_example(records, spec)["x"]}
+
+    tf.saved_model.save(module := Doubler(), tmp_path, signatures=module.serve)
+    assert json.loads(cli("inspect", tmp_path, "--json"))["ok"]

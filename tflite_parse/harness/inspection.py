@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 import functools
-import importlib
 from collections.abc import Iterable
 from typing import Any
 
-from tflite_parse._native.nodes import NodeFeature
+from tflite_parse.graph.features import NodeFeature
 from tflite_parse.graph.model_file import ModelFile, Node
+from tflite_parse.graph.optimizer import FeatureFusion, fusion_report
+from tflite_parse.graph.writer import generated_classes
 from tflite_parse.harness.json_specs import specs_to_json
 from tflite_parse.parsing.inference import describe_conflict, infer_from_survey
 from tflite_parse.parsing.plans import Layout
@@ -23,14 +24,14 @@ from tflite_parse.runtime.resolver import OpResolver
 @functools.cache
 def _builtin_names() -> dict[int, str]:
     try:
-        codes = importlib.import_module("ai_edge_litert.schema_py_generated").BuiltinOperator
+        codes = generated_classes().BuiltinOperator
     except ImportError:  # tflite-runtime has no list of them
         return {}
     return {code: name for name, code in vars(codes).items() if name.isupper()}
 
 
 def _op_name(node: Node) -> str:
-    return node.custom_name or _builtin_names().get(node.code, f"builtin {node.code}")
+    return node.custom_name or _builtin_names().get(node.code, node.op)
 
 
 def _consumers(file: ModelFile, subgraph: int) -> dict[int, list[str]]:
@@ -79,6 +80,17 @@ def _describe_parsing(file: ModelFile, subgraph: int) -> Iterable[dict[str, Any]
             }
 
 
+def _describe_fusion(fusion: FeatureFusion) -> dict[str, Any]:
+    node, reason = fusion.stopped_at or (None, None)
+    return {
+        "subgraph": fusion.subgraph,
+        "key": fusion.key,
+        "fused": fusion.stopped_at is None,
+        "node": node,
+        "stopped_by": reason,
+    }
+
+
 def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
     def describe(subgraph: int, tensors: dict[str, int]) -> dict[str, Any]:
         found = {name: file.tensor(subgraph, index) for name, index in tensors.items()}
@@ -99,6 +111,7 @@ def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
             for key, subgraph, inputs, outputs in file.signatures
         ],
         "parse_ops": [op for i in range(len(file.subgraphs)) for op in _describe_parsing(file, i)],
+        "fusion": list(map(_describe_fusion, fusion_report(file, resolver.added_ops))),
         "provided_ops": [name for name in file.custom_ops() if name not in missing],
         "missing_ops": list(missing),
     }

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +16,8 @@ from tflite_parse.cli.options import (
     limit_option,
     resolver_option,
 )
+from tflite_parse.conversion.folder import is_saved_model, saved_model_root
+from tflite_parse.conversion.report import describe_saved_model, saved_model_lines
 from tflite_parse.graph.model_file import ModelFile, is_model
 from tflite_parse.harness import inspection
 from tflite_parse.records.json_values import dump_line
@@ -38,6 +40,20 @@ def _feature_row(feature: dict[str, Any]) -> list[str]:
     return [feature["key"], form, feature["dtype"], _shape(feature["shape"]), default, users]
 
 
+def _fusion_lines(features: list[dict[str, Any]]) -> Iterator[str]:
+    if not features:
+        return
+    unfused = [feature for feature in features if not feature["fused"]]
+    yield f"The optimizer fuses {len(features) - len(unfused)} of {len(features)} features"
+    if unfused:
+        rows = [
+            (f["key"], f["subgraph"], "" if f["node"] is None else f["node"], f["stopped_by"])
+            for f in unfused
+        ]
+        yield from table(("not fused", "subgraph", "node", "stopped by"), rows)
+    yield ""
+
+
 def _model_lines(model: dict[str, Any]) -> Iterator[str]:
     for signature in model["signatures"]:
         yield "No signature" if signature["key"] is None else f"Signature {signature['key']}"
@@ -56,6 +72,7 @@ def _model_lines(model: dict[str, Any]) -> Iterator[str]:
             header = ("key", "form", "type", "shape", "default", "used by")
             yield from table(header, map(_feature_row, op["features"]))
         yield ""
+    yield from _fusion_lines(model["fusion"])
     yield f"Ops provided: {', '.join(model['provided_ops']) or 'none'}"
     yield f"Ops missing: {', '.join(model['missing_ops']) or 'none'}"
 
@@ -85,19 +102,29 @@ def _records_lines(survey: dict[str, Any]) -> Iterator[str]:
             yield from table(("key", "type", "present in", "no kind", f"values{unit}"), rows)
 
 
+def _is_tflite(path: Path) -> bool:
+    if not path.is_file():  # a pipe could not be read again
+        return False
+    with path.open("rb") as file:
+        return is_model(file.read(8))
+
+
+def _holds_saved_model(path: Path) -> bool:
+    """Any other folder holds records."""
+    return is_saved_model(path) and any(saved_model_root(path).glob("saved_model.pb*"))
+
+
 @click.command()
-@click.argument("paths", metavar="MODEL | RECORDS...", nargs=-1, required=True)
+@click.argument("paths", metavar="MODEL | SAVED_MODEL | RECORDS...", nargs=-1, required=True)
 @limit_option
 @resolver_option
 @json_option
 def inspect(paths: tuple[str, ...], limit: int | None, resolver: OpResolver, as_json: bool) -> None:
-    """Describe a model's signatures, features and ops, or the features of records."""
-    head = b""
-    if len(paths) == 1 and os.path.isfile(paths[0]):
-        with open(paths[0], "rb") as file:
-            head = file.read(8)
-    if is_model(head):
-        model = inspection.describe_model(ModelFile(paths[0]), resolver)
-        console.report(model, as_json, _model_lines)
+    """Describe a model's features and ops, how a SavedModel converts, or what records hold."""
+    path = Path(paths[0])
+    if len(paths) == 1 and _is_tflite(path):
+        console.report(inspection.describe_model(ModelFile(path), resolver), as_json, _model_lines)
+    elif len(paths) == 1 and _holds_saved_model(path):
+        console.report(describe_saved_model(path, resolver), as_json, saved_model_lines)
     else:
         console.report(inspection.describe_records(scan(paths, limit)), as_json, _records_lines)
