@@ -294,3 +294,34 @@ def test_a_call_that_waits_for_its_turn_can_be_interrupted():
             finish.set()
             signal.signal(signal.SIGUSR1, previous)
     assert (first.result()["y"].tolist(), model(records_of(3.0))["y"].tolist()) == ([1], [3])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupt_while_loading_does_not_leave_an_op_out():
+    def interrupt(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "_find_kernel":
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            with_python_op(abs)
+    finally:
+        sys.setprofile(None)
+
+
+def test_all_but_running_works_with_no_runtime_installed():
+    code = """
+        import sys
+        sys.modules["ai_edge_litert"] = sys.modules["tflite_runtime"] = None
+        import pytest, tflite_parse as tp
+        from support.command import FARES, TRIPS
+        from tflite_parse.cli.commands.inspect import inspect
+        assert all(getattr(tp, name) for name in tp.__all__)
+        spec = {"miles": tp.FixedLenFeature([], "float32")}
+        assert tp.parse_example(list(tp.read_records(TRIPS)), spec)["miles"].shape == (3,)
+        inspect([str(FARES)], standalone_mode=False)
+        with pytest.raises(ImportError, match="running a model needs ai-edge-litert"):
+            tp.Model(FARES)
+    """
+    assert "Ops missing: none" in run_python(code)

@@ -126,7 +126,19 @@ def _find_kernel(owner: Any, name: Any) -> Any:
     return kernel.registration if kernel else ffi.NULL
 
 
-ffi.def_extern(name="find_python_kernel")(_find_kernel)
+def _keep_interrupt(_kind: Any, error: BaseException, _traceback: Any) -> None:
+    """No exception can pass through the runtime, which goes on as if we had no such kernel."""
+    _building.interrupt = error
+    raise error  # so that cffi prints it, for whoever builds an interpreter by hand
+
+
+def take_interrupt() -> BaseException | None:
+    """What was raised, as by Ctrl-C, while an interpreter on this thread asked for a kernel."""
+    interrupt: BaseException | None = vars(_building).pop("interrupt", None)
+    return interrupt
+
+
+ffi.def_extern(name="find_python_kernel", onerror=_keep_interrupt)(_find_kernel)
 lib.tp_set_kernel_finder(lib.find_python_kernel)
 
 

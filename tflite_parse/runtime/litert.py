@@ -20,6 +20,7 @@ from tflite_parse._native.litert import (
     forget_failure,
     resize_to_scalar,
     take_failure,
+    take_interrupt,
     write_input,
 )
 from tflite_parse._values import Array
@@ -75,6 +76,7 @@ class Interpreter:
         self._file, self.delegate = file, delegate
         self._constants: list[memoryview] = []
         forget_failure()
+        take_interrupt()
         try:
             self._public = _runtime().Interpreter(
                 model_content=file.content,
@@ -83,6 +85,9 @@ class Interpreter:
             )
         except _FAILURES as error:
             _raise_cause(file, error)
+        finally:
+            if interrupt := take_interrupt():
+                raise interrupt
         self._wrapper = self._public._interpreter
         delegate.capture_reports()
 
