@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import PUBLIC, needs_public, wire
 from support.command import FARES, TRIPS, cli, lines
 from support.strategies import jobs
 
@@ -172,3 +173,27 @@ def test_cat_refuses_other_messages(tmp_path):
     assert re.search(
         "events, record 0: .*not a tf.Example", cli("cat", tmp_path / "events", code=2)
     )
+
+
+@pytest.mark.parametrize("context", [{}, {"query": ["a"]}, {"int64": [1]}])
+@pytest.mark.parametrize(
+    "examples", [[{"doc": ["b"]}], [{"x": [0.5], "doc": ["c" * 200]}, {}], [{"base64": ["d"]}]]
+)
+def test_a_ranking_record_shows_its_context_and_examples(context, examples):
+    record = b"".join(wire.field(1, tp.encode_example(example)) for example in examples)
+    record += wire.field(2, tp.encode_example(context))
+    assert record_to_json(record) == {"context": context, "examples": examples}
+    assert through_json(record) == record
+
+
+@pytest.mark.parametrize("values", [[b"\xff"], np.empty(0, object), None])
+def test_features_may_have_a_rankings_names(values):
+    record = tp.encode_example({"context": np.empty(0, np.int64), "examples": values})
+    assert through_json(record) == record
+
+
+@needs_public
+def test_the_ranking_file_goes_through_json_unchanged():
+    text = cli("cat", PUBLIC / "records/ranking_elwc.tfrecord")
+    assert all(line["examples"] for line in lines(text))
+    assert cli("cat", "-", text=text) == text

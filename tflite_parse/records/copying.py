@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, TypeAlias
 
 from tflite_parse._native.frames import frame_records
-from tflite_parse.errors import printable
+from tflite_parse.errors import ParseError, printable
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch, raise_error
 from tflite_parse.records.compression import format_suffix
 from tflite_parse.records.inputs import read_any_format
-from tflite_parse.records.json_examples import JsonEncoder
+from tflite_parse.records.json_examples import JsonEncoder, record_to_json
 from tflite_parse.records.json_lines import write_json_lines
 from tflite_parse.records.parquet import write_parquet
 from tflite_parse.records.paths import File
 from tflite_parse.records.replay import rereadable
-from tflite_parse.records.sifting import only_examples
+from tflite_parse.records.sifting import check_examples, sound_pieces
 from tflite_parse.records.tables import infer_table_schema, to_arrow_batches
 
 # Passes pieces on, and is told how many records they hold if that is known.
@@ -33,6 +33,19 @@ def format_of(path: str) -> str:
         advice = "use .tfrecord, .jsonl or .parquet"
         raise ValueError(f"{printable(path)}: {suffix} cannot be written; {advice}")
     return _SUFFIXES.get(suffix, "tfrecord")
+
+
+def _check_printable(records: Iterable[bytes]) -> None:
+    for row, record in enumerate(records):
+        try:
+            record_to_json(record)
+        except ParseError as error:
+            error.record = row
+            raise
+
+
+# What a record must pass to be written in each format.
+_CHECKS = {"jsonl": _check_printable, "parquet": check_examples}
 
 
 class Copy:
@@ -58,8 +71,8 @@ class Copy:
 
     def _read(self, files: Iterable[File], on_error: OnError | None) -> Iterator[Piece]:
         pieces = read_any_format(files, self._encode, on_error or raise_error)
-        if on_error and self._form != "tfrecord":
-            pieces = only_examples(pieces, on_error)
+        if on_error and self._form in _CHECKS:
+            pieces = sound_pieces(_CHECKS[self._form], pieces, on_error)
         total, self.count = self.count or None, 0
         for piece in self._progress(PieceQueue(pieces).pieces(self._limit), total):
             self.count += len(piece.records)

@@ -17,6 +17,7 @@ from tflite_parse.parsing.examples import (
 )
 from tflite_parse.parsing.plans import Spec
 from tflite_parse.records.json_protobuf import from_protobuf_form, is_protobuf_form
+from tflite_parse.records.json_rankings import is_ranking_form, ranking_from_json, ranking_to_json
 from tflite_parse.records.json_values import named_float, string_from_json, string_to_json, to_json
 from tflite_parse.records.model_keys import ModelKeys
 
@@ -43,13 +44,23 @@ def _features_to_json(features: list[Array | None]) -> list[Any]:
     return results
 
 
-def record_to_json(record: bytes) -> dict[str, Any]:
+def _example_to_json(record: bytes) -> dict[str, Any]:
     features, lists = decode_strictly(record)
     result = dict(zip(features, _features_to_json(list(features.values())), strict=True))
     for key, steps in lists.items():
         context = {"context": result[key]} if key in result else {}
         result[key] = context | {"steps": _features_to_json(steps)}
     return result
+
+
+def record_to_json(record: bytes) -> dict[str, Any]:
+    """Raises ParseError for a record with a field that would not show."""
+    try:
+        return _example_to_json(record)
+    except ParseError:
+        if ranking := ranking_to_json(record, _example_to_json):
+            return ranking
+        raise
 
 
 def _flatten(value: Any) -> Iterator[Any]:
@@ -132,6 +143,11 @@ class JsonEncoder:
         return sorted(self._ints & self._floats)
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
+        if is_ranking_form(mapping):
+            return ranking_from_json(mapping, self._encode_example)
+        return self._encode_example(mapping)
+
+    def _encode_example(self, mapping: dict[str, Any]) -> bytes:
         features: dict[str, Any] = {}
         lists: dict[str, list[Any]] = {}
         key = None

@@ -10,7 +10,7 @@ from tflite_parse.parsing.survey import Survey
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch
 
 
-def _sound_pieces(
+def sound_pieces(
     parse: Callable[[Any], object], pieces: Iterable[Piece], on_error: OnError
 ) -> Iterator[Piece]:
     """A piece that fails is halved, so that time stays near linear however many records do."""
@@ -26,15 +26,15 @@ def _sound_pieces(
             continue
         if middle := len(piece.numbers) // 2:
             halves = piece.cut(slice(middle)), piece.cut(slice(middle, None))
-            yield from _sound_pieces(parse, halves, on_error)
+            yield from sound_pieces(parse, halves, on_error)
         else:
             RecordBatch([piece]).locate(failure)
             on_error(failure)
 
 
-def only_examples(pieces: Iterable[Piece], on_error: OnError) -> Iterator[Piece]:
-    """Leaves out each record that is not wholly an Example or a SequenceExample."""
-    return _sound_pieces(lambda records: Survey(strict=True).add(records), pieces, on_error)
+def check_examples(records: Any) -> None:
+    """Raises ParseError unless each is wholly an Example or a SequenceExample."""
+    Survey(strict=True).add(records)
 
 
 def sift(
@@ -47,7 +47,7 @@ def sift(
     """The records of `pieces` that parse, made up to `size` with the next of `queue` that do."""
     kept: list[Piece] = []
     while pieces:
-        sound = list(_sound_pieces(parse, pieces, on_error))
+        sound = list(sound_pieces(parse, pieces, on_error))
         kept += sound
         size -= sum(len(piece.numbers) for piece in sound)
         pieces = queue.take(size)

@@ -14,7 +14,7 @@ from tflite_parse.errors import printable
 from tflite_parse.records.blocks import Piece
 from tflite_parse.records.inputs import list_inputs, read_any_format
 from tflite_parse.records.paths import File, label
-from tflite_parse.records.sifting import only_examples
+from tflite_parse.records.sifting import check_examples, sound_pieces
 
 
 class _Findings:
@@ -35,11 +35,11 @@ class _Findings:
         self.kept.append({"path": getattr(error, "path", path), **places, "problem": problem})
 
 
-def _sound_pieces(files: Iterable[File], examples: bool, findings: _Findings) -> Iterator[Piece]:
+def _read_all(files: Iterable[File], examples: bool, findings: _Findings) -> Iterator[Piece]:
     for file in files:
         pieces = read_any_format([file], on_error=findings.add)
         try:
-            yield from only_examples(pieces, findings.add) if examples else pieces
+            yield from sound_pieces(check_examples, pieces, findings.add) if examples else pieces
         except (OSError, ValueError) as error:  # a file that cannot be read at all
             findings.add(error, label(file))
 
@@ -51,7 +51,7 @@ def _sound_pieces(files: Iterable[File], examples: bool, findings: _Findings) ->
 def verify(records: tuple[str, ...], examples: bool, as_json: bool) -> int:
     """List all the damage in record files. The exit code is 2 if there is any."""
     files, findings = list_inputs(records), _Findings(as_json)
-    pieces = console.with_progress(_sound_pieces(files, examples, findings))
+    pieces = console.with_progress(_read_all(files, examples, findings))
     sound = sum(len(piece.records) for piece in pieces)
     result = {"files": len(files), "sound_records": sound, "problems": findings.kept}
     summary = f"Files: {len(files)}, sound records: {sound}, problems: {findings.count}"
