@@ -42,6 +42,17 @@ bool tp_Node_axis(tp_Node *node, int64_t given, size_t rank, size_t *axis) {
          tp_Node_fail(node, "axis %" PRId64 " is outside a rank of %zu", given, rank);
 }
 
+bool tp_Node_reduced_axes(tp_Node *node, const tp_Tensor *axes, size_t rank, bool *is_reduced) {
+  if (!tp_Node_expect(node, axes, "the axes", TP_INDEX_TYPE, TP_ANY_RANK) || !axes->data)
+    return false;
+  memset(is_reduced, 0, rank * sizeof *is_reduced);
+  for (size_t i = 0, axis; i < axes->count; i++) {
+    if (!tp_Node_axis(node, tp_Tensor_index(axes, i), rank, &axis)) return false;
+    is_reduced[axis] = true;
+  }
+  return true;
+}
+
 bool tp_Node_expect_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tensor *values,
                            const tp_Tensor *shape) {
   if (!tp_Node_expect(node, indices, "the indices", TP_INDEX_TYPE, 2) ||

@@ -134,3 +134,13 @@ void tp_reduce(tp_Type type, tp_Reduction reduction, tp_Number *totals, const tp
     for (size_t i = 0; i < count; i++) totals[i].bits += values[i].bits;
   }
 }
+
+void tp_divide_totals(tp_Type type, tp_Number *totals, size_t count, size_t terms) {
+  if (tp_is_floating(type)) {
+    for (size_t i = 0; i < count; i++) totals[i].real /= (double)terms;
+  } else if (type == TP_UINT64) {
+    for (size_t i = 0; terms && i < count; i++) totals[i].bits /= terms;
+  } else {
+    for (size_t i = 0; terms && i < count; i++) totals[i].integer /= (int64_t)terms;
+  }
+}

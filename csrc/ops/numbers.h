@@ -46,5 +46,7 @@ void tp_start_totals(tp_Type type, tp_Reduction reduction, tp_Number *totals, si
 // Takes each value into its total. A NaN stays.
 void tp_reduce(tp_Type type, tp_Reduction reduction, tp_Number *totals, const tp_Number *values,
                size_t count);
+// Turns sums of that many terms into means. The mean of no integers is 0.
+void tp_divide_totals(tp_Type type, tp_Number *totals, size_t count, size_t terms);
 
 #endif

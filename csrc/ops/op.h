@@ -134,6 +134,8 @@ bool tp_Node_scalar(tp_Node *node, size_t input, const char *name, int64_t *valu
 bool tp_Node_vector(tp_Node *node, size_t input, const char *name, int64_t *values, size_t *count);
 // Checks an axis of a tensor of that rank. A negative one counts from the end.
 bool tp_Node_axis(tp_Node *node, int64_t given, size_t rank, size_t *axis);
+// Reads a scalar or a vector of axes into a flag for each of `rank` dimensions.
+bool tp_Node_reduced_axes(tp_Node *node, const tp_Tensor *axes, size_t rank, bool *is_reduced);
 // Checks that an input is a vector of row splits: from 0, never falling, up to `value_count`.
 bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const char *name,
                                size_t value_count);

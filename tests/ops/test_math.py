@@ -18,29 +18,20 @@ from support.tensors import (
 )
 
 SIGNED = ["int64", "int32"]
-UNARY = dict.fromkeys(["Abs", "Neg", "Round", "Sign", "Square"], REALS + SIGNED) | dict.fromkeys(
-    [
-        "Ceil",
-        "Exp",
-        "Floor",
-        "IsFinite",
-        "IsInf",
-        "IsNan",
-        "Log",
-        "Log1p",
-        "Reciprocal",
-        "Rsqrt",
-        "Sqrt",
-    ],
-    REALS,
-)
+UNARY = {
+    **dict.fromkeys(["Abs", "Neg", "Round", "Sign", "Square"], REALS + SIGNED),
+    **dict.fromkeys(
+        ["Ceil", "Floor", "IsFinite", "IsInf", "IsNan", "Reciprocal", "Rsqrt", "Sqrt"], REALS
+    ),
+    **dict.fromkeys(["Cos", "Exp", "Expm1", "Log", "Log1p", "Sigmoid", "Sin", "Tanh"], REALS),
+}
 BINARY = {
     **dict.fromkeys(["AddV2", "Div", "Mul", "Sub"], REALS + INTEGERS + COMPLEX),
     **dict.fromkeys(["FloorDiv", "Maximum", "Minimum", "TruncateDiv"], REALS + INTEGERS),
     **dict.fromkeys(
         ["Equal", "Greater", "GreaterEqual", "Less", "LessEqual", "NotEqual"], REALS + INTEGERS
     ),
-    **dict.fromkeys(["FloorMod", "Pow", "TruncateMod"], REALS[1:] + SIGNED),
+    **dict.fromkeys(["FloorMod", "Pow", "SquaredDifference", "TruncateMod"], REALS[1:] + SIGNED),
     "DivNoNan": REALS,
     "RealDiv": REALS + COMPLEX,
 }
@@ -76,6 +67,21 @@ def test_binary(draw, op):
     if dtype in COMPLEX or not draw(SOMETIMES):
         y[y == 0] = 3
     return {"x": x, "y": y}
+
+
+@matches_tensorflow("Sum", "Mean", "Prod", "Max", "Min", compare=assert_near)
+def test_reduce(draw, op):
+    dtype, shape = (
+        draw(st.sampled_from(REALS[1:] + SIGNED + COMPLEX * (op in ("Sum", "Prod")))),
+        draw(shapes(1)),
+    )
+    axes = draw(st.lists(st.integers(0, len(shape) - 1), unique=True))
+    axes = [axis - len(shape) * draw(st.booleans()) for axis in axes] + [3] * draw(SOMETIMES)
+    return {
+        "input": filled(draw, dtype, shape, 2),
+        "axis": int32(axes),
+        "keep_dims": draw(st.booleans()),
+    }
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ typedef enum {
   TRUNCATE_DIVIDE,
   TRUNCATE_MODULO,
   POWER,
+  SQUARED_DIFFERENCE,
   MAXIMUM,
   MINIMUM,
   EQUAL,
@@ -51,6 +52,8 @@ static double of_reals(Function function, tp_Type type, double x, double y) {
       return floor(tp_round_to(type, x / y));
     case TRUNCATE_DIVIDE:
       return trunc(tp_round_to(type, x / y));
+    case SQUARED_DIFFERENCE:
+      return (x - y) * (x - y);
     case POWER:
       return pow(x, y);
     case MAXIMUM:
@@ -105,6 +108,9 @@ static bool of_integers(Function function, tp_Type type, tp_Number *x, tp_Number
       return true;
     case MULTIPLY:
       x->bits *= y.bits;
+      return true;
+    case SQUARED_DIFFERENCE:
+      x->bits = power(x->bits - y.bits, 2);
       return true;
     case POWER:
       x->bits = power(x->bits, y.bits);
@@ -190,6 +196,7 @@ const tp_Op tp_op_Mul = BINARY_OP(MULTIPLY);
 const tp_Op tp_op_NotEqual = BINARY_OP(NOT_EQUAL);
 const tp_Op tp_op_Pow = BINARY_OP(POWER);
 const tp_Op tp_op_RealDiv = BINARY_OP(DIVIDE);
+const tp_Op tp_op_SquaredDifference = BINARY_OP(SQUARED_DIFFERENCE);
 const tp_Op tp_op_Sub = BINARY_OP(SUBTRACT);
 const tp_Op tp_op_TruncateDiv = BINARY_OP(TRUNCATE_DIVIDE);
 const tp_Op tp_op_TruncateMod = BINARY_OP(TRUNCATE_MODULO);

@@ -20,6 +20,11 @@ typedef enum {
   EXP,
   LOG,
   LOG1P,
+  EXPM1,
+  SIGMOID,
+  TANH,
+  SIN,
+  COS,
   IS_NAN,
   IS_INF,
   IS_FINITE,  // these give bools
@@ -53,6 +58,16 @@ static tp_Number of_real(Function function, double x) {
       return (tp_Number){log(x)};
     case LOG1P:
       return (tp_Number){log1p(x)};
+    case EXPM1:
+      return (tp_Number){expm1(x)};
+    case SIGMOID:
+      return (tp_Number){1 / (1 + exp(-x))};
+    case TANH:
+      return (tp_Number){tanh(x)};
+    case SIN:
+      return (tp_Number){sin(x)};
+    case COS:
+      return (tp_Number){cos(x)};
     case IS_NAN:
       return (tp_Number){.integer = isnan(x) != 0};
     case IS_INF:
@@ -106,7 +121,9 @@ static bool run(tp_Node *node) {
   }
 const tp_Op tp_op_Abs = UNARY_OP(ABS);
 const tp_Op tp_op_Ceil = UNARY_OP(CEIL);
+const tp_Op tp_op_Cos = UNARY_OP(COS);
 const tp_Op tp_op_Exp = UNARY_OP(EXP);
+const tp_Op tp_op_Expm1 = UNARY_OP(EXPM1);
 const tp_Op tp_op_Floor = UNARY_OP(FLOOR);
 const tp_Op tp_op_IsFinite = UNARY_OP(IS_FINITE);
 const tp_Op tp_op_IsInf = UNARY_OP(IS_INF);
@@ -117,6 +134,9 @@ const tp_Op tp_op_Neg = UNARY_OP(NEGATE);
 const tp_Op tp_op_Reciprocal = UNARY_OP(RECIPROCAL);
 const tp_Op tp_op_Round = UNARY_OP(ROUND);
 const tp_Op tp_op_Rsqrt = UNARY_OP(RSQRT);
+const tp_Op tp_op_Sigmoid = UNARY_OP(SIGMOID);
 const tp_Op tp_op_Sign = UNARY_OP(SIGN);
+const tp_Op tp_op_Sin = UNARY_OP(SIN);
 const tp_Op tp_op_Sqrt = UNARY_OP(SQRT);
 const tp_Op tp_op_Square = UNARY_OP(SQUARE);
+const tp_Op tp_op_Tanh = UNARY_OP(TANH);

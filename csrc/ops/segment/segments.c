@@ -115,16 +115,12 @@ static void reduce_rows(const Segments *segments, size_t begin, size_t end, tp_N
 }
 
 static void divide(const Segments *segments, size_t count, tp_Number *totals) {
-  tp_Type type = segments->data->type;
-  if (tp_is_floating(type)) {
-    double factor =
-        1 / (segments->form->division == BY_COUNT ? (double)count : sqrt((double)count));
-    for (size_t j = 0; j < segments->width; j++) totals[j].real *= factor;
-  } else if (type == TP_UINT64) {
-    for (size_t j = 0; j < segments->width; j++) totals[j].bits /= count;
-  } else {
-    for (size_t j = 0; j < segments->width; j++) totals[j].integer /= (int64_t)count;
+  if (segments->form->division == BY_COUNT) {
+    tp_divide_totals(segments->data->type, totals, segments->width, count);
+    return;
   }
+  double factor = 1 / sqrt((double)count);
+  for (size_t j = 0; j < segments->width; j++) totals[j].real *= factor;
 }
 
 static bool run(tp_Node *node) {

@@ -4,14 +4,10 @@
 // Finds the output's shape, and how far each dimension of an index moves in it.
 static bool plan_output(tp_Node *node, int64_t *dims, size_t *rank, uint64_t *strides) {
   const tp_Tensor *shape = &node->inputs[2], *axes = &node->inputs[3];
-  bool keeps_dims = false, is_reduced[TP_MAX_RANK] = {false};
-  if (!tp_Node_expect(node, axes, "reduction_axes", TP_INDEX_TYPE, TP_ANY_RANK) ||
+  bool keeps_dims = false, is_reduced[TP_MAX_RANK];
+  if (!tp_Node_reduced_axes(node, axes, shape->count, is_reduced) ||
       !tp_Node_bool_option(node, "keep_dims", &keeps_dims)) {
     return false;
-  }
-  for (size_t i = 0, axis; i < axes->count; i++) {
-    if (!tp_Node_axis(node, tp_Tensor_index(axes, i), shape->count, &axis)) return false;
-    is_reduced[axis] = true;
   }
   uint64_t stride = 1;
   for (size_t d = shape->count; d-- > 0;) {

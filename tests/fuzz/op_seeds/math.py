@@ -8,6 +8,10 @@ def calls():
         yield op, {}, [INDICES], [I64]
     for op in ("Ceil", "Exp", "Floor", "Log", "Log1p", "Reciprocal", "Rsqrt", "Sqrt"):
         yield op, {}, [FLOATS], [F32]
+    for op in ("Cos", "Expm1", "Sigmoid", "Sin", "Tanh"):
+        yield op, {}, [FLOATS], [F32]
+    for op in ("Max", "Mean", "Min", "Prod", "Sum"):
+        yield op, {"keep_dims": False}, [FLOATS, INDICES[1, 1:]], [F32]
     for op in ("IsFinite", "IsInf", "IsNan"):
         yield op, {}, [FLOATS], [BOOL]
     for op in (
@@ -21,7 +25,7 @@ def calls():
         "TruncateMod",
     ):
         yield op, {}, [INDICES, SHAPE], [I64]
-    for op in ("AddV2", "DivNoNan", "Mul", "RealDiv", "Sub"):
+    for op in ("AddV2", "DivNoNan", "Mul", "RealDiv", "SquaredDifference", "Sub"):
         yield op, {}, [FLOATS[:, :1], FLOATS[1]], [F32]
     for op in ("Equal", "Greater", "GreaterEqual", "Less", "LessEqual", "NotEqual"):
         yield op, {}, [FLOATS, FLOATS[1, :1]], [BOOL]
