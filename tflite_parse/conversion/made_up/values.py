@@ -58,25 +58,26 @@ def _near(centre: float, rng: random.Random) -> float:
     return centre + (centre or 1) * rng.choice((-1, 1)) * 10 ** rng.uniform(-2.5, -0.1)
 
 
-def _likely_numbers(hints: Hints, is_whole: bool, rng: random.Random) -> Pool:
-    """First come numbers of the size that the model expects, which do not saturate its outputs."""
+def _numbers(hints: Hints, is_whole: bool, rng: random.Random) -> Pool:
+    """Of the size that the model expects: others would saturate its outputs, or round badly."""
+    offset = hints.offset or 0
+    scale = hints.scale or abs(offset) / 10 or 1
     words = _as_numbers(hints.words)
     if len(set(words)) > 1:
         typical = _take(words, TYPICAL_COUNT, rng)
-    elif hints.scale or hints.offset:
-        scale = hints.scale or abs(hints.offset or 0) / 10
-        typical = [(hints.offset or 0) + scale * rng.random() for _ in range(TYPICAL_COUNT)]
-    elif is_whole:
+    elif is_whole and (offset, scale) == (0, 1):
         typical = [1, 0, 1, 2, 0, 3, 4, 5]
     else:
-        typical = [rng.random() for _ in range(TYPICAL_COUNT)]
+        typical = [offset + scale * rng.random() for _ in range(TYPICAL_COUNT)]
     limits = [_near(limit, rng) for limit in _take(hints.limits, 4, rng)]
-    return typical + (words[:1] + limits + _pool(lambda: rng.uniform(0, 10)))[:5]
+    larger = (offset + scale * rng.uniform(0, 6) for _ in range(5))
+    smallest = 0.6 if _NO_NEGATIVES & hints.ops.keys() else -1.4
+    risky = [0, offset + scale * (9.7 if hints.scale else 31.4), offset + scale * smallest]
+    return typical + [*words[:1], *limits, *larger][:5] + risky
 
 
 def _number_pools(hints: Hints, is_whole: bool, rng: random.Random) -> list[Pool]:
-    lowest = 0.6 if _NO_NEGATIVES & hints.ops.keys() else -1.4
-    numbers = [*_likely_numbers(hints, is_whole, rng), 0, 31.4, lowest]
+    numbers = _numbers(hints, is_whole, rng)
     if is_whole:
         return [list(map(round, numbers)), [0, *_take([0, 1], POOL_SIZE - 1, rng)]]
     return [list(map(float, numbers)), _pool(rng.random)]
