@@ -29,3 +29,15 @@ def test_a_model_that_differs_is_not_written(tf, tmp_path):
     assert all(text in done.stderr for text in ("FAIL  y", 'is {"x": ', "from run to run"))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.tflite", "saved"]
     assert model.read_text() == "older"
+
+
+def test_a_converter_failure_gets_a_cause_and_a_next_step(tf, tmp_path):
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        records = v1.placeholder(tf.string, [None])
+        x = tf.io.parse_example(records, number(tf))["x"]
+        _, y = tf.raw_ops.Switch(data=x, pred=tf.size(x) > 0)  # a branch that never merges
+        v1.saved_model.simple_save(session, str(tmp_path / "saved"), {"records": records}, {"y": y})
+    shown = cli("convert", tmp_path / "saved", "-o", tmp_path / "model", "--verbose", code=2)
+    *_, dump, error = shown.splitlines()
+    assert f"converter fails: {dump}. It has TensorFlow 1 branches" in error

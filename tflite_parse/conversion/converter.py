@@ -17,6 +17,12 @@ def _cause(error: Exception) -> str:
     return shorten(messages[0].strip().partition("\n")[0].rpartition(" error: ")[2])
 
 
+def _advice(model: SavedModel, keys: Sequence[str]) -> str:
+    if any(node.op == "Switch" for key in keys for node in model.signatures[key].flow.nodes):
+        return "It has TensorFlow 1 branches or loops: export it with control flow v2"
+    return "Export the model without that part, or from a newer TensorFlow"
+
+
 def run_converter(model: SavedModel, keys: Sequence[str], dynamic_range: bool = False) -> bytes:
     """The converter's own exception, with its whole dump, is the cause of the ModelError."""
     with tempfile.TemporaryDirectory(prefix="tflite-parse-") as folder:
@@ -34,6 +40,6 @@ def run_converter(model: SavedModel, keys: Sequence[str], dynamic_range: bool = 
             return bytes(converter.convert())
         except (lite_convert.ConverterError, tf.errors.OpError, ValueError) as error:
             raise model.folder.error(
-                f"TensorFlow's converter fails: {_cause(error)}. Export the model without that "
-                "part, or from a newer TensorFlow; --verbose shows the converter's whole report"
+                f"TensorFlow's converter fails: {_cause(error)}. {_advice(model, keys)}; "
+                "--verbose shows the converter's whole report"
             ) from error

@@ -57,7 +57,7 @@ class SavedModel:
         except ModelError:
             raise
         except (tf.errors.OpError, LookupError, TypeError, ValueError) as error:
-            raise self.folder.error(f"TensorFlow cannot load it: {brief(error)}") from None
+            raise self.folder.error(f"TensorFlow cannot load it: {brief(error)}") from error
 
     def _load(self, keys: Sequence[str]) -> None:
         folder, saver = self.folder, self.folder.meta_graph.saver_def

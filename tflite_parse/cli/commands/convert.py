@@ -70,6 +70,7 @@ def _run(converter: Converter, paths: tuple[str, ...], limit: int) -> Conversion
 @tolerance_options
 @resolver_option
 @json_option
+@click.option("--verbose", is_flag=True, help="If it fails, show TensorFlow's whole report.")
 def convert(
     saved_model: Path,
     output: str,
@@ -77,6 +78,7 @@ def convert(
     limit: int,
     golden: str | None,
     as_json: bool,
+    verbose: bool,
     **chosen: Any,
 ) -> int:
     """Convert a SavedModel to a .tflite, and prove that it gives TensorFlow's answers."""
@@ -97,7 +99,8 @@ def convert(
             console.note(line)
         return 1
     except ModelError as error:
-        if error.__cause__ and click.get_current_context().find_root().params["verbose"]:
+        verbose |= click.get_current_context().find_root().params["verbose"]
+        if verbose and error.__cause__:
             for line in str(error.__cause__).splitlines():
                 console.note(line)
         raise
