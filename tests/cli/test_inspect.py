@@ -21,13 +21,13 @@ def test_inspecting_a_model():
 def test_ops_that_are_missing_and_then_supplied(tmp_path):
     path = tmp_path / "model"
     path.write_bytes(
-        models.one_op_model("FlexDecodeJpeg", [models.Open("string")], [models.Open("uint8")])
+        models.one_op_model("FlexEncodeBase64", [models.Open("string")], [models.Open("uint8")])
     )
-    assert "Ops missing: FlexDecodeJpeg" in cli("inspect", path)
+    assert "Ops missing: FlexEncodeBase64" in cli("inspect", path)
     assert "Ops missing: none" in cli(
-        "inspect", path, "--resolver", "examples.decode_jpeg:resolver"
+        "inspect", path, "--resolver", "examples.custom_op:resolver"
     )
-    assert "FlexDecodeJpeg" in cli("run", path, TRIPS, code=2)
+    assert "FlexEncodeBase64" in cli("run", path, TRIPS, code=2)
 
 
 def test_inspecting_records():
