@@ -205,6 +205,12 @@ static bool mend_select_rank(tp_GuardedStep *step) {
   return tp_resize_tensor(step->context, step->output, kOnes, rank, &step->error);
 }
 
+// XNNPACK's logarithm of NaN or infinity is about 88, and its 1 / sqrt(0) is NaN.
+static bool always(const LiteInts *shape) {
+  (void)shape;
+  return true;
+}
+
 #define GUARD(op, number, inputs, ...) \
   {.name = #op, .code = number, .input_count = inputs, __VA_ARGS__}
 
@@ -220,6 +226,8 @@ static const tp_Guard kGuards[] = {
     GUARD(SELECT, 64, 3, .before = mend_select_rank, .is_for_prepare = true),
     GUARD(SLICE, 65, 3, .before = check_slice, .misleads_xnnpack = has_open_rows),
     GUARD(SPARSE_TO_DENSE, 68, 2, .before = check_sparse_to_dense),
+    GUARD(LOG, 73, 0, .misleads_xnnpack = always),
+    GUARD(RSQRT, 76, 0, .misleads_xnnpack = always),
     GUARD(ARG_MIN, 79, 2, .before = check_arg_extreme),
     GUARD(REDUCE_MAX, 82, 1, .after = mend_empty_max),
     GUARD(ONE_HOT, 85, 4, .after = cool_wide_ids),

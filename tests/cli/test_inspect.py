@@ -24,9 +24,7 @@ def test_ops_that_are_missing_and_then_supplied(tmp_path):
         models.one_op_model("FlexEncodeBase64", [models.Open("string")], [models.Open("uint8")])
     )
     assert "Ops missing: FlexEncodeBase64" in cli("inspect", path)
-    assert "Ops missing: none" in cli(
-        "inspect", path, "--resolver", "examples.custom_op:resolver"
-    )
+    assert "Ops missing: none" in cli("inspect", path, "--resolver", "examples.custom_op:resolver")
     assert "FlexEncodeBase64" in cli("run", path, TRIPS, code=2)
 
 

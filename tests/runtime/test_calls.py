@@ -7,6 +7,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import ai_edge_litert
 import numpy as np
 import pytest
 from support import ROOT, measures_memory, models, run_python
@@ -20,6 +21,7 @@ from tflite_parse.graph.writer import write_borrowing
 from tflite_parse.runtime.program import Program
 from tflite_parse.runtime.session import Session
 
+LITERT_VERSION = tuple(map(int, ai_edge_litert.__version__.split(".")[:2]))
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's own calls")
 
 
@@ -217,6 +219,9 @@ def test_a_model_runs_where_memory_cannot_be_both_written_and_executed():
 
 @linux_only
 @measures_memory
+@pytest.mark.skipif(
+    LITERT_VERSION < (2, 5), reason="older runtimes crash if their arena cannot grow"
+)
 def test_running_out_of_memory_is_an_error_with_a_message(tmp_path):
     graph = Graph()
     (tmp_path / "wide").write_bytes(

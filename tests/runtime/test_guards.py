@@ -149,6 +149,17 @@ def test_xnnpack_is_kept_from_rows_that_may_be_too_short():
     assert tp.Model(pooled.with_outputs(y=most))(records_of([1.0]))["y"].shape == (1, 0, 1, 1)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("LOG", [np.nan, np.inf, -np.inf, np.nan]), ("RSQRT", [np.nan, 0, np.inf, np.nan])],
+)
+def test_values_that_are_not_finite_stay_so(name, expected):
+    graph = Graph()
+    content = graph.with_outputs(y=graph.op(name, graph.parse(), shape=(-1,)))
+    found = tp.Model(content, optimize=False)(records_of(np.nan, np.inf, 0.0, -1.0))["y"]
+    np.testing.assert_array_equal(found, expected)
+
+
 @pytest.mark.parametrize("name", ["SELECT", "SELECT_V2"])
 @pytest.mark.parametrize("shape", [(), (1,), (1, 1)])
 def test_a_select_of_one_element_has_its_operands_rank(route, name, shape):
