@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import struct
 import zlib
 
@@ -256,6 +257,7 @@ def test_gzip_headers_with_any_optional_fields(flags):
         ("file", b"\x28\xb5\x2f\xfd" + bytes(20), "zstd"),
         ("file", b"\xff\x06\0\0sNaPpY" + bytes(20), "Snappy"),
         ("file", b"\0\0\0\x15\x13\x48" + framed([b"one"]), "Snappy"),
+        ("file", b"\0\0\0\x13\0\0\0\x15\x13\x48" + framed([b"one"]), "Snappy"),
         ("file.snappy", b"anything else, really", "Snappy"),
         ("file", bytes.fromhex("83af70d10d884a3f") + bytes(56), "ArrayRecord"),
     ],
@@ -287,3 +289,14 @@ def test_a_shard_holds_only_its_own_records(tmp_path):
         print(max(tp.read_batches(sys.argv[1], growth, 600, shard=(0, 100))))
     """
     assert float(run_python(code, tmp_path / "file")) < 25
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pipe that does not block")
+@pytest.mark.parametrize("data", [b"", framed([b"one"]), gzip.compress(framed([b"one"]), mtime=0)])
+def test_a_pause_in_a_pipe_is_not_its_end(data):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    with open(reading, "rb") as source, open(writing, "wb", 0) as target:
+        target.write(data)
+        with pytest.raises(BlockingIOError):
+            list(tp.read_records(source))

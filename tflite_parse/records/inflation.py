@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import itertools
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from tflite_parse.records.compression import WINDOW_BITS, fast_zlib
+
+_Read = TypeVar("_Read")
 
 _READ_BYTES = 128 * 1024
 _MOST_INFLATED_BYTES = 512 * 1024  # at a time
@@ -25,6 +28,13 @@ class StreamError(Exception):
 
 class _CorruptError(StreamError):
     pass
+
+
+def arrived(result: _Read | None) -> _Read:
+    """The result of a read. None, from a file that does not block, must not pass for its end."""
+    if result is None:
+        raise BlockingIOError(errno.EAGAIN, "records must be read from a file that blocks")
+    return result
 
 
 def _start_of_member(pending: bytes, chunks: Iterator[bytes]) -> bytes:
@@ -80,7 +90,7 @@ def inflate(file: IO[bytes], head: bytes, wrapper: str) -> Iterator[bytes]:
 
     def chunks() -> Iterator[bytes]:
         nonlocal taken
-        for chunk in itertools.chain([head], iter(lambda: file.read(_READ_BYTES), b"")):
+        for chunk in itertools.chain([head], iter(lambda: arrived(file.read(_READ_BYTES)), b"")):
             taken += len(chunk)
             yield chunk
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import shutil
 import tempfile
 import threading
 import weakref
@@ -12,7 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, cast
 
 from tflite_parse.records import remote
+from tflite_parse.records.inflation import arrived
 from tflite_parse.records.paths import File, label, open_file
+
+_COPIED_BYTES = 1024 * 1024  # at a time
 
 
 class Replay:
@@ -26,7 +28,7 @@ class Replay:
             self._file, self._start = tempfile.TemporaryFile(), 0  # noqa: SIM115
             weakref.finalize(self, self._file.close)
             self._file.write(head)
-            shutil.copyfileobj(file, self._file)
+            self._file.writelines(iter(lambda: arrived(file.read(_COPIED_BYTES)), b""))
         self._file.seek(0, os.SEEK_END)
         self.size = self._file.tell() - self._start
 

@@ -8,13 +8,13 @@ from typing import IO, Any
 
 from tflite_parse.errors import RecordFileError
 from tflite_parse.records.compression import WINDOW_BITS, foreign_suffix
-from tflite_parse.records.inflation import StreamError, inflate
+from tflite_parse.records.inflation import StreamError, arrived, inflate
 from tflite_parse.records.signatures import HEAD_BYTES, PARQUET, identify
 
 
 def read_head(file: IO[bytes]) -> bytes:
     head = b""
-    while len(head) < HEAD_BYTES and (more := file.read(HEAD_BYTES - len(head))):
+    while len(head) < HEAD_BYTES and (more := arrived(file.read(HEAD_BYTES - len(head)))):
         if isinstance(more, str):
             raise TypeError("a record file must be opened in binary mode")
         head += more
@@ -50,7 +50,9 @@ class Stream(io.RawIOBase):
     def _more(self, size: int) -> bytes:
         if self._fault:
             raise self._fault
-        return bytes(self._file.read(size)) if self._inflated is None else next(self._inflated, b"")
+        if self._inflated is None:
+            return bytes(arrived(self._file.read(size)))
+        return next(self._inflated, b"")
 
     def peek(self, size: int) -> bytes:
         """Up to `size` bytes, which stay unread. A fault waits until reading reaches it."""
@@ -66,7 +68,7 @@ class Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if not self._ahead:
             if self._inflated is None and hasattr(self._file, "readinto"):
-                return int(self._file.readinto(buffer))
+                return int(arrived(self._file.readinto(buffer)))
             self._ahead = memoryview(self._more(len(buffer)))
         count = min(len(buffer), len(self._ahead))
         buffer[:count], self._ahead = self._ahead[:count], self._ahead[count:]
