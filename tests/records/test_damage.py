@@ -130,3 +130,11 @@ def test_batches_stay_full_without_the_records_that_do_not_parse(are_sound, size
     assert [b["x"].tolist() for b in batches] == [e for e in expected if len(e) == size or not drop]
     unsound = [n for n, ok in enumerate(are_sound) if not ok]
     assert [error.record for error in errors] == unsound[: len(errors) if drop else None]
+
+
+@pytest.mark.parametrize(("size", "first_bit"), [(0, 0), (0x78, 0), (0x100, 0), (0x9C78, 64)])
+def test_a_damaged_first_length_does_not_pass_for_a_compression(size, first_bit):
+    for bit in range(first_bit, 96):
+        data = bytearray(framed([b"?" * size, b"next"]))
+        data[bit // 8] ^= 1 << bit % 8
+        assert salvage(data) == ([b"next"], [(0, 0)])

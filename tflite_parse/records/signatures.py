@@ -30,11 +30,13 @@ def _is_zlib(head: bytes) -> bool:
     return is_header and not head[1] & 0x20 and head[4:8] != bytes(4)
 
 
-def _is_snappy_block(head: bytes) -> bool:
+def _snappy_size(head: bytes) -> int | None:
+    """What the Snappy block at the start holds once decompressed, if there is one."""
     if not (block := _SNAPPY_BLOCK.match(head)):
-        return False
+        return None
     size = sum((byte & 0x7F) << 7 * at for at, byte in enumerate(block[2]))
-    return 0 < int.from_bytes(block[1]) <= 32 + size + size // 6 and block[3][0] & 3 == 0
+    is_plausible = 0 < int.from_bytes(block[1]) <= 32 + size + size // 6 and block[3][0] & 3 == 0
+    return size if is_plausible else None
 
 
 def identify(head: bytes) -> str | None:
@@ -43,7 +45,7 @@ def identify(head: bytes) -> str | None:
         return "plain"
     if name := next((name for magic, name in _MAGICS.items() if head.startswith(magic)), None):
         return name
-    # TensorFlow's Snappy files have no magic. Hadoop's start with one more size.
-    if _is_snappy_block(head) or (head[0] == 0 and _is_snappy_block(head[4:])):
+    # TensorFlow's Snappy files have no magic. Hadoop's start with the decompressed size.
+    if _snappy_size(head) or _snappy_size(head[4:]) == int.from_bytes(head[:4]):
         return "Snappy"
     return "zlib" if _is_zlib(head) else None
