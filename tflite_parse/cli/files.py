@@ -7,12 +7,11 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from tflite_parse.cli import console
-from tflite_parse.harness import running
 from tflite_parse.parsing.plans import Spec
 from tflite_parse.records import remote
 from tflite_parse.records.atomic import replacing
@@ -20,7 +19,9 @@ from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.inputs import read_inputs
 from tflite_parse.records.json_examples import JsonEncoder
 from tflite_parse.records.paths import list_files
-from tflite_parse.runtime.model import Model
+
+if TYPE_CHECKING:
+    from tflite_parse.runtime.model import Model
 
 _SCAN_BATCH_SIZE = 256
 
@@ -40,7 +41,9 @@ def spec_inputs(
 def model_inputs(
     model: Model, paths: Sequence[str], batch_size: int, limit: int | None
 ) -> Iterator[RecordBatch]:
-    return spec_inputs(running.model_specs(model), paths, batch_size, limit)
+    from tflite_parse.harness.running import model_specs  # slow, and `cat` needs no runtime
+
+    return spec_inputs(model_specs(model), paths, batch_size, limit)
 
 
 def scan(paths: Sequence[str], limit: int | None) -> Iterator[RecordBatch]:
@@ -59,7 +62,10 @@ def _identity(file: Any) -> object:
         status = os.stat(file)
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Some file systems on Windows number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(str(file))
 
 
 def refuse_overwriting(output: str | Path | list[str] | None, *inputs: str | Path) -> None:

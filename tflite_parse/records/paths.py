@@ -22,7 +22,9 @@ Shard: TypeAlias = tuple[int, int]
 
 INDEX_SUFFIXES = (".idx", ".index", ".tfindex")
 
-_SHARD_SET = re.compile(r"(?P<name>.*)@(?P<count>[1-9][0-9]{0,8})(?P<suffix>\.[^/@]*)?", re.DOTALL)
+_SHARD_SET = re.compile(
+    r"(?P<name>.*)@(?P<count>[1-9][0-9]{0,8})(?P<suffix>\.[^/\\@]*)?", re.DOTALL
+)
 _HIDDEN = (".", "_")
 _COMPANION_SUFFIXES = (".crc", *INDEX_SUFFIXES)
 _NOTE_SUFFIXES = (".json", ".txt", ".md", ".pbtxt", ".yaml", ".yml")
