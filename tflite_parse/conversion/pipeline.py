@@ -143,8 +143,9 @@ class Converter:
         return references
 
     def _open(self, content: bytes, keys: Iterable[str]) -> list[Model]:
+        """To run as they are stored, as a device will run them."""
         file = ModelFile(content, self._model.folder.label)
-        return [Model(file, key, resolver=self._options.resolver) for key in keys]
+        return [Model(file, key, resolver=self._options.resolver, optimize=False) for key in keys]
 
     def _convert(self, keys: list[str]) -> tuple[bytes, list[str]]:
         """Also returns the signatures that it has."""
