@@ -13,6 +13,7 @@ from typing import Any
 
 from tflite_parse._values import Array
 from tflite_parse.conversion._tensorflow import saved_model_pb2, tf
+from tflite_parse.conversion.confinement import confine_reading
 from tflite_parse.conversion.flow import Flow, Node
 from tflite_parse.conversion.folder import INIT_SIGNATURE
 from tflite_parse.conversion.graphs import GraphDef, all_nodes
@@ -120,6 +121,7 @@ def _end_in_identities(meta_graph: Any) -> None:
 def write_cured(model: SavedModel, keys: Sequence[str], target: Path) -> None:
     """`target` is an empty folder."""
     graph = signature_graph(model.folder, keys)
+    confine_reading(graph, [])  # the converter runs ops too, to fold constants
     with tf.Graph().as_default() as additions, additions.name_scope(_OURS):
         imports = _embed_tables(model, graph)
         _drop_references(model, graph)
