@@ -9,7 +9,7 @@ from support.saved_models import contents, number, save, save_vocabulary_model
 
 import tflite_parse as tp
 from tflite_parse.conversion import report
-from tflite_parse.conversion.pipeline import Converter, Options, convert
+from tflite_parse.conversion.pipeline import Converter, Options
 from tflite_parse.graph.model_file import ModelFile
 
 
@@ -20,15 +20,15 @@ def encode(key, values):
 def test_a_vocabulary_file_goes_into_the_model_and_the_folder_is_left_alone(tf, tmp_path):
     folder = save_vocabulary_model(tf, tmp_path / "saved")
     before = contents(folder)
-    content = convert(folder / "saved_model.pb")
+    content = tp.convert(folder / "saved_model.pb")
     assert tp.Model(content)(encode("word", ["green", "blue", "red"]))["id"].tolist() == [1, -1, 0]
     assert contents(folder) == before
 
 
 def test_it_optimizes_unless_told_not_to(tf, tmp_path):
     folder = save_vocabulary_model(tf, tmp_path / "saved")
-    assert ModelFile(convert(folder)).custom_ops() == ["TfliteParseFeatures"]
-    assert ModelFile(convert(folder, optimize=False)).custom_ops() == ["FlexParseExampleV2"]
+    assert ModelFile(tp.convert(folder)).custom_ops() == ["TfliteParseFeatures"]
+    assert ModelFile(tp.convert(folder, optimize=False)).custom_ops() == ["FlexParseExampleV2"]
 
 
 def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
@@ -41,7 +41,7 @@ def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
         return {"y": tf.where(found > 0, found, -np.inf)}
 
     save(tf, tmp_path, {"k": tf.io.FixedLenFeature([], tf.int64)}, body, table=table, scale=scale)
-    assert tp.Model(convert(tmp_path))(encode("k", [70, 1]))["y"].tolist() == [5, -np.inf]
+    assert tp.Model(tp.convert(tmp_path))(encode("k", [70, 1]))["y"].tolist() == [5, -np.inf]
 
 
 def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
@@ -56,7 +56,7 @@ def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
             v1.saved_model.simple_save(session, str(tmp_path), {"records": records}, {"y": y})
     finally:
         v1.enable_control_flow_v2()
-    assert tp.Model(convert(tmp_path))(encode("x", [1.5]))["y"].tolist() == [12]
+    assert tp.Model(tp.convert(tmp_path))(encode("x", [1.5]))["y"].tolist() == [12]
 
 
 def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_path):
@@ -73,9 +73,9 @@ def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_pat
     assert "plain tensors" in described["left_out"]["sparse"]
     assert "Svd" in described["left_out"]["svd"]
     with pytest.raises(tp.MissingOpsError, match="Svd"):
-        convert(tmp_path, signatures=["serving_default", "svd"])
+        tp.convert(tmp_path, signatures=["serving_default", "svd"])
     with pytest.raises(tp.ModelError, match="no signature 'other'"):
-        convert(tmp_path, signatures="other")
+        tp.convert(tmp_path, signatures="other")
 
 
 @pytest.mark.parametrize("output", [lambda x: x[:, :0], lambda x: x * np.nan])
@@ -83,7 +83,7 @@ def test_a_proof_must_compare_something(tf, tmp_path, output):
     save(tf, tmp_path, number(tf, [1]), lambda p: {"y": output(p["x"])})
     assert "all empty or NaN" in report.describe_saved_model(tmp_path, tp.OpResolver())["problem"]
     with pytest.raises(ValueError, match="no records"):
-        convert(tmp_path, records=[])
+        tp.convert(tmp_path, records=[])
 
 
 def test_quantizing_shrinks_the_network_and_leaves_the_features_exact(tf, tmp_path):
@@ -99,23 +99,23 @@ def test_quantizing_shrinks_the_network_and_leaves_the_features_exact(tf, tmp_pa
     rows = np.random.default_rng(1).uniform(100_000, 100_001, (20, 64))
     records = [tp.encode_example({"x": row, "z": 0}) for row in rows]
     assert all(record.endswith(b"\0") for record in records)
-    exact = convert(tmp_path, records=records)
+    exact = tp.convert(tmp_path, records=records)
     expected = tp.Model(exact)(records)
     for mode, share, error in [("float16", 0.6, 1e-3), ("dynamic", 0.4, 0.03), ("int8", 0.4, 0.03)]:
-        content = convert(tmp_path, records=records, quantize=mode)
+        content = tp.convert(tmp_path, records=records, quantize=mode)
         found = tp.Model(content)(records)
         assert len(content) < share * len(exact)
         assert 0 < np.abs(found["y"] - expected["y"]).max() < error
         np.testing.assert_array_equal(found["scaled"], expected["scaled"])
     with pytest.raises(ValueError, match="calibrated on real records"):
-        convert(tmp_path, quantize="int8")
+        tp.convert(tmp_path, quantize="int8")
 
 
 @needs_public
 @pytest.mark.parametrize("name", ["ml4ir_ranking", "stfs_estimator", "tfx_keras_2020"])
 def test_public_models_give_their_recorded_answers(tf, name):
     folder = PUBLIC / "saved_models" / name
-    model = tp.Model(convert(folder / "saved_model"))
+    model = tp.Model(tp.convert(folder / "saved_model"))
     records = list(tp.read_records(folder / "records.tfrecord"))
     for batch in json.loads((folder / "expected.json").read_text()):
         outputs = model(records[batch["start"] : batch["stop"]])

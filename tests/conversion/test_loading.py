@@ -1,5 +1,7 @@
 """Loading a SavedModel, which is untrusted."""
 
+import shutil
+
 import numpy as np
 import pytest
 from support.saved_models import number, save, save_vocabulary_model
@@ -32,6 +34,19 @@ def test_a_wrong_path_gets_its_cause(tf, tmp_path, files, given, message):
         (tmp_path / name).write_text("version https://example.invalid/spec/v1")
     with pytest.raises(tp.ModelError, match=message):
         load_signature(tmp_path / given, None)
+
+
+def test_variables_are_found_in_any_folder_or_said_to_be_missing(tf, tmp_path):
+    scale = tf.Variable(3.0)
+    folder = save(tf, tmp_path / "saved", number(tf), lambda p: {"y": p["x"] * scale}, scale=scale)
+    folder = folder.rename(tmp_path / "größe [2]")
+    signature = load_signature(folder, None)
+    assert signature(ONE)["y"] == [3]
+    with pytest.raises(tp.ParseError, match=r"record 1: .*Could not parse"):
+        signature.golden_batches([*ONE, b"\xff\xff"])
+    shutil.rmtree(folder / "variables")
+    with pytest.raises(tp.ModelError, match="no variables/variables"):
+        load_signature(folder, None)
 
 
 def test_an_asset_cannot_lead_out_of_the_folder(tf, tmp_path):

@@ -70,6 +70,17 @@ def test_they_keep_to_what_the_graph_assumes_and_vary_the_rest(tf, tmp_path):
     assert lengths(records, "any") == {None, 0, 1, 2, 3, 7}
 
 
+def test_sequence_examples_get_lists_of_several_lengths(tf, tmp_path):
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def serve(records):
+        lists = {"x": tf.io.FixedLenSequenceFeature([2], tf.float32)}
+        return {"y": tf.io.parse_sequence_example(records, number(tf), lists)[1]["x"]}
+
+    tf.saved_model.save(tf.Module(), str(tmp_path), signatures=serve)
+    records = map(tp.decode_sequence_example, make_up_records(load_signature(tmp_path, None)))
+    assert {len(lists["x"]) for _, lists in records} == {1, 2, 5}
+
+
 def test_a_model_that_accepts_none_asks_for_real_ones(tf, tmp_path):
     def body(parsed):
         tf.debugging.assert_greater(parsed["x"], 1e30)

@@ -35,6 +35,8 @@ saved_model_pb2 = _LazyModule("tensorflow.core.protobuf.saved_model_pb2")
 
 def brief(error: BaseException) -> str:
     """An error's cause in one short line. A session wraps the kernel's message in stack traces."""
+    if isinstance(error, UnicodeDecodeError):  # TensorFlow's, on a message that quotes a record
+        return shorten(error.object.decode(errors="backslashreplace"))
     while isinstance(error.__context__, tf.errors.OpError):
         error = error.__context__
     return shorten(error.message if isinstance(error, tf.errors.OpError) else str(error))

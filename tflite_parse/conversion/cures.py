@@ -17,10 +17,9 @@ from tflite_parse.conversion.confinement import confine_reading
 from tflite_parse.conversion.flow import Flow, Node
 from tflite_parse.conversion.folder import INIT_SIGNATURE
 from tflite_parse.conversion.graphs import GraphDef, all_nodes
-from tflite_parse.conversion.saved_model import TABLE_OPS, SavedModel
+from tflite_parse.conversion.saved_model import REFERENCE_VARIABLE_OPS, TABLE_OPS, SavedModel
 from tflite_parse.conversion.signatures import signature_graph
 
-_REFERENCE_VARIABLES = ("Variable", "VariableV2")
 _OURS = "tflite_parse"  # the scope of the nodes that are added
 # What takes the place of the ops of TensorFlow 1 that need a reference to a variable or table.
 _WITHOUT_REFERENCES = {
@@ -61,7 +60,7 @@ def _embed_tables(model: SavedModel, graph: GraphDef) -> list[Any]:
 
 
 def _drop_references(model: SavedModel, graph: GraphDef) -> None:
-    nodes = [node for node in graph.node if node.op in _REFERENCE_VARIABLES]
+    nodes = [node for node in graph.node if node.op in REFERENCE_VARIABLE_OPS]
     values = model.variables(nodes)
     for node in nodes:
         if node.name in values:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +69,18 @@ class Folder:
         lists = (self._collection(name).node_list.value for name in _INIT_COLLECTIONS)
         return list(next(filter(None, lists), ()))
 
-    def checkpoint(self) -> str | None:
+    @contextlib.contextmanager
+    def checkpoint(self) -> Iterator[str | None]:
         """The prefix of the files that hold its variables, if it has any."""
-        prefix = self.path / "variables" / "variables"
-        has_variables = self.meta_graph.saver_def.restore_op_name
-        return str(prefix) if has_variables and prefix.with_suffix(".index").is_file() else None
+        folder, saver = self.path / "variables", self.meta_graph.saver_def
+        if not (saver.restore_op_name and (folder / "variables.index").is_file()):
+            yield None
+        elif "[" not in str(folder):
+            yield str(folder / "variables")
+        else:  # TensorFlow takes the prefix for a glob
+            with tempfile.TemporaryDirectory() as scratch:
+                Path(scratch, "link").symlink_to(folder)
+                yield os.path.join(scratch, "link", "variables")
 
     def assets(self) -> dict[str, str]:
         """The name of each asset's file, by the tensor that takes its path."""

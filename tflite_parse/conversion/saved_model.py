@@ -27,6 +27,8 @@ from tflite_parse.harness.golden import GoldenBatch, fill_batch
 from tflite_parse.parsing.plans import Spec
 
 TABLE_OPS = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
+REFERENCE_VARIABLE_OPS = ("Variable", "VariableV2")
+_VARIABLE_OPS = ("VarHandleOp", *REFERENCE_VARIABLE_OPS)
 
 
 def _as_array(value: Any) -> Array:
@@ -46,8 +48,8 @@ class SavedModel:
     def __init__(self, folder: Folder, keys: Sequence[str]) -> None:
         self.folder = folder
         self._tables: dict[tuple[str, str], tuple[Array, Array] | None] = {}
-        with self._loading():
-            self._load(keys)
+        with self._loading(), folder.checkpoint() as checkpoint:
+            self._load(keys, checkpoint)
             self.signatures = {key: Signature(self, key) for key in keys}
 
     @contextlib.contextmanager
@@ -59,9 +61,9 @@ class SavedModel:
         except (tf.errors.OpError, LookupError, TypeError, ValueError) as error:
             raise self.folder.error(f"TensorFlow cannot load it: {brief(error)}") from error
 
-    def _load(self, keys: Sequence[str]) -> None:
+    def _load(self, keys: Sequence[str], checkpoint: str | None) -> None:
         folder, saver = self.folder, self.folder.meta_graph.saver_def
-        checkpoint, init_nodes = folder.checkpoint(), folder.init_nodes()
+        init_nodes = folder.init_nodes()
         restore_nodes = [saver.restore_op_name] if checkpoint else []
         graph = signature_graph(folder, keys, also=restore_nodes + init_nodes)
         if problem := confinement.find_problem(graph):
@@ -81,6 +83,9 @@ class SavedModel:
             self._session.run(restore_nodes, {saver.filename_tensor_name: checkpoint})
             self._restore_twins(names)
         self._session.run(init_nodes, assets)
+        variables = [node for node in graph.node if node.op in _VARIABLE_OPS]
+        if not checkpoint and len(self.variables(variables)) < len(variables):
+            raise folder.error("it has variables, but no variables/variables.index. Copy it whole")
 
     def _restore_twins(self, names: set[str]) -> None:
         """Gives each variable that was left empty the value that was restored to its twin."""
