@@ -59,6 +59,25 @@ def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
     assert tp.Model(tp.convert(tmp_path))(encode("x", [1.5]))["y"].tolist() == [12]
 
 
+def test_a_table_inside_a_wrapped_tensorflow_1_graph(tf, tmp_path):
+    """As older tensorflow-transform graphs are, within a Keras model."""
+    v1, inner = tf.compat.v1, str(tmp_path / "inner")
+    with tf.Graph().as_default(), v1.Session() as session:
+        words = v1.placeholder(tf.string, [None])
+        entries = tf.lookup.KeyValueTensorInitializer(["a", "b"], tf.constant([4, 5], tf.int64))
+        ids = v1.lookup.StaticHashTable(entries, -1).lookup(words)
+        v1.saved_model.simple_save(
+            session, inner, {"x": words}, {"y": ids}, v1.tables_initializer()
+        )
+    loaded = tf.saved_model.load(inner)
+    look_up, features = (
+        loaded.signatures["serving_default"],
+        {"x": tf.io.FixedLenFeature([], tf.string)},
+    )
+    folder = save(tf, tmp_path / "outer", features, lambda p: look_up(p["x"]), loaded=loaded)
+    assert tp.Model(tp.convert(folder))(encode("x", "bc"))["y"].tolist() == [5, -1]
+
+
 def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_path):
     labelled = number(tf) | {"label": tf.io.FixedLenFeature([], tf.int64)}
     others = {

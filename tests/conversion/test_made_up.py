@@ -81,6 +81,35 @@ def test_sequence_examples_get_lists_of_several_lengths(tf, tmp_path):
     assert {len(lists["x"]) for _, lists in records} == {1, 2, 5}
 
 
+def test_a_ranking_model_gets_example_lists(tf, tmp_path):
+    from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+
+    files, field = FileDescriptorSet(), FieldDescriptorProto
+    message = files.file.add(name="list.proto").message_type.add(name="List")
+    names = ["examples", "context"]
+    for index, name in enumerate(names, 1):
+        message.field.add(
+            name=name, number=index, label=field.LABEL_REPEATED, type=field.TYPE_BYTES
+        )
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def serve(records):
+        source = b"bytes://" + files.SerializeToString()
+        _, parts = tf.io.decode_proto(records, "List", names, [tf.string] * 2, source)
+        features = {"x": tf.io.FixedLenFeature([], tf.string)}, number(tf)
+        parsed = map(tf.io.parse_example, (part[0] for part in parts), features)
+        return {name: each["x"][tf.newaxis] for name, each in zip(names, parsed, strict=True)}
+
+    tf.saved_model.save(tf.Module(), str(tmp_path), signatures=serve)
+    signature = load_signature(tmp_path, None)
+    outputs = [signature([record]) for record in make_up_records(signature)]
+    assert {(each["examples"].size, each["context"].size) for each in outputs} == {
+        (1, 1),
+        (2, 1),
+        (5, 1),
+    }
+
+
 def test_a_model_that_accepts_none_asks_for_real_ones(tf, tmp_path):
     def body(parsed):
         tf.debugging.assert_greater(parsed["x"], 1e30)
