@@ -6,17 +6,18 @@
 
 #include "base/strings.h"
 
-#define WORD_BYTES 8
+#define SHORT_BYTES 16
+#define KEYS_AT_A_TIME 32
 #define SPARSE_SLOTS 16384  // up to here a key gets four slots, which spares branches; then two
 
 typedef struct tp_TableSlot {
-  uint64_t word;    // the key, or the hash of a string that is longer than this
-  uint32_t size;    // of a string
-  uint32_t number;  // the position plus one, or 0 in an empty slot
+  uint64_t words[2];  // the key, or the hash of a string that is longer than these
+  uint32_t size;      // of a string
+  uint32_t number;    // the position plus one, or 0 in an empty slot
 } Slot;
 
 typedef struct {
-  uint64_t word;
+  uint64_t words[2];
   tp_Span string;  // empty for an integer
 } Key;
 
@@ -45,48 +46,65 @@ static void choose_seeds(tp_Table *table) {
   }
 }
 
-// Together with the size, the word tells strings of up to eight bytes apart.
-TP_INLINE Key string_key(const tp_Table *table, tp_Span string) {
-  const uint8_t *at = string.data;
-  size_t size = string.size;
-  uint64_t word = 0;
-  if (size > WORD_BYTES) {
-    uint64_t last = tp_load64(at + size - WORD_BYTES) ^ table->seeds[1];
-    for (; size > 2 * WORD_BYTES; at += 2 * WORD_BYTES, size -= 2 * WORD_BYTES) {
-      word = fold(tp_load64(at) ^ table->seeds[0], tp_load64(at + 8) ^ table->seeds[1] ^ word);
-    }
-    word = fold(tp_load64(size < WORD_BYTES ? string.data : at) ^ table->seeds[0], last ^ word);
-  } else if (size >= 4) {
-    word = tp_load32(at) | (uint64_t)tp_load32(at + size - 4) << 32;
-  } else if (size) {
-    word = (uint64_t)(at[0] | at[size / 2] << 8 | at[size - 1] << 16);
+static TP_NOINLINE uint64_t hash_long(const tp_Table *table, tp_Span string) {
+  uint64_t hash = 0;
+  for (size_t done = 0; done < string.size; done += SHORT_BYTES) {
+    const uint8_t *at = string.data + TP_MIN(done, string.size - SHORT_BYTES);
+    hash = fold(tp_load64(at) ^ table->seeds[0], tp_load64(at + 8) ^ table->seeds[1] ^ hash);
   }
-  return (Key){word, string};
+  return hash;
 }
 
-TP_INLINE Key integer_key(int64_t integer) { return (Key){.word = (uint64_t)integer}; }
+// `bytes` if the condition holds, or else zeros. Words come in all sizes, so a branch would miss.
+TP_INLINE const uint8_t *or_zeros(bool condition, const uint8_t *bytes) {
+  static const uint8_t kZeros[4];
+  uintptr_t mask = -(uintptr_t)condition;
+  return (const uint8_t *)(((uintptr_t)bytes & mask) | ((uintptr_t)kZeros & ~mask));
+}
+
+// Together with the size, the words tell short strings apart.
+TP_INLINE Key string_key(const tp_Table *table, tp_Span string) {
+  size_t size = string.size;
+  if (TP_UNLIKELY(size > SHORT_BYTES)) return (Key){{hash_long(table, string)}, string};
+  const uint8_t *bytes = or_zeros(size > 0, string.data), *words = or_zeros(size >= 4, string.data);
+  uint32_t few = (uint32_t)(bytes[0] | bytes[size / 2] << 8 | bytes[size - (size > 0)] << 16);
+  size_t last = (size - 4) & -(size_t)(size >= 4), inward = size / 8 * 4;
+  uint64_t first = (uint64_t)(tp_load32(words) | (few & -(uint32_t)(size < 4)));
+  return (Key){{first | (uint64_t)tp_load32(words + inward) << 32,
+                tp_load32(words + last - inward) | (uint64_t)tp_load32(words + last) << 32},
+               string};
+}
+
+TP_INLINE Key integer_key(int64_t integer) { return (Key){.words = {(uint64_t)integer}}; }
 
 TP_INLINE Key key_at(const tp_Table *table, tp_Type type, const void *keys, size_t at) {
   if (type == TP_STRING) return string_key(table, ((const tp_Span *)keys)[at]);
   return integer_key(type == TP_INT32 ? ((const int32_t *)keys)[at] : ((const int64_t *)keys)[at]);
 }
 
+TP_INLINE size_t first_slot(const tp_Table *table, Key key) {
+  uint64_t mixed = fold(key.words[0] ^ table->seeds[0], key.words[1] ^ table->seeds[1]);
+  return (size_t)fold(mixed ^ key.string.size, table->seeds[2]) & table->mask;
+}
+
 // The slot that holds the key, or else the empty one where it belongs.
-TP_INLINE size_t probe(const tp_Table *table, Key key) {
+TP_INLINE size_t probe(const tp_Table *table, Key key, size_t first) {
   size_t size = key.string.size;
-  uint64_t hash = fold(fold(key.word ^ table->seeds[0], table->seeds[1]) ^ size, table->seeds[2]);
-  for (size_t at = (size_t)hash & table->mask;; at = (at + 1) & table->mask) {
+  for (size_t at = first;; at = (at + 1) & table->mask) {
     const Slot *slot = &table->slots[at];
-    if (slot->number == 0) return at;
-    if (slot->word != key.word || slot->size != (uint32_t)size) continue;
-    if (size <= WORD_BYTES || tp_Span_equals(table->strings[slot->number - 1], key.string)) {
+    uint64_t difference = (slot->words[0] ^ key.words[0]) | (slot->words[1] ^ key.words[1]) |
+                          (slot->size ^ (uint32_t)size);
+    // Found and absent both end here, by the same branch.
+    if (TP_UNLIKELY(difference & -(uint64_t)(slot->number != 0))) continue;
+    if (TP_LIKELY(size <= SHORT_BYTES) || slot->number == 0 ||
+        tp_Span_equals(table->strings[slot->number - 1], key.string)) {
       return at;
     }
   }
 }
 
 TP_INLINE int32_t find(const tp_Table *table, Key key) {
-  return (int32_t)table->slots[probe(table, key)].number - 1;
+  return (int32_t)table->slots[probe(table, key, first_slot(table, key))].number - 1;
 }
 
 const tp_Span *tp_copy_strings(tp_Arena *arena, const tp_Span *strings, size_t count) {
@@ -113,9 +131,10 @@ bool tp_Table_build(tp_Table *table, tp_Type type, const void *keys, size_t coun
   choose_seeds(table);
   for (size_t i = 0; i < count; i++) {
     Key key = key_at(table, type, keys, i);
-    Slot *slot = &slots[probe(table, key)];
+    Slot *slot = &slots[probe(table, key, first_slot(table, key))];
     table->repeats += slot->number != 0;
-    if (slot->number == 0) *slot = (Slot){key.word, (uint32_t)key.string.size, (uint32_t)i + 1};
+    if (slot->number == 0)
+      *slot = (Slot){{key.words[0], key.words[1]}, (uint32_t)key.string.size, (uint32_t)i + 1};
   }
   return true;
 }
@@ -128,13 +147,29 @@ int32_t tp_Table_find_integer(const tp_Table *table, int64_t key) {
   return find(table, integer_key(key));
 }
 
+// Asks for the slots of several keys before it reads any, so that their cache misses overlap.
+TP_INLINE void find_some(const tp_Table *table, tp_Type type, const void *keys, size_t begin,
+                         size_t count, int32_t *positions) {
+  Key read[KEYS_AT_A_TIME];
+  size_t firsts[KEYS_AT_A_TIME];
+  for (size_t i = 0; i < count; i++) {
+    firsts[i] = first_slot(table, read[i] = key_at(table, type, keys, begin + i));
+    __builtin_prefetch(&table->slots[firsts[i]]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    positions[begin + i] = (int32_t)table->slots[probe(table, read[i], firsts[i])].number - 1;
+  }
+}
+
 void tp_Table_find_all(const tp_Table *table, tp_Type type, const void *keys, size_t count,
                        int32_t *positions) {
   const tp_Table copy = *table;  // which the stores below cannot change
-  if (type == TP_STRING) {
-    const tp_Span *strings = keys;
-    for (size_t i = 0; i < count; i++) positions[i] = find(&copy, string_key(&copy, strings[i]));
-  } else {
-    for (size_t i = 0; i < count; i++) positions[i] = find(&copy, key_at(&copy, type, keys, i));
+  for (size_t done = 0; done < count; done += KEYS_AT_A_TIME) {
+    size_t some = TP_MIN(count - done, KEYS_AT_A_TIME);
+    if (type == TP_STRING) {
+      find_some(&copy, TP_STRING, keys, done, some, positions);
+    } else {
+      find_some(&copy, type == TP_INT32 ? TP_INT32 : TP_INT64, keys, done, some, positions);
+    }
   }
 }
