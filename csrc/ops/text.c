@@ -69,6 +69,42 @@ static size_t find_separator(tp_Span text, tp_Span separator) {
   return text.size;
 }
 
+// A bit for each of the first 64 bytes that is whitespace, or past the end.
+static uint64_t space_mask(tp_Span text) {
+  typedef uint8_t Bytes __attribute__((vector_size(16)));
+  uint8_t padded[64];
+  if (text.size < sizeof padded) {
+    text.data = memcpy(memset(padded, ' ', sizeof padded), text.data, text.size);
+  }
+  uint64_t mask = 0;
+  for (size_t at = 0; at < sizeof padded; at += sizeof(Bytes)) {
+    Bytes bytes;
+    memcpy(&bytes, text.data + at, sizeof bytes);
+    Bytes flags = (Bytes)((bytes == ' ') | (bytes - '\t' < 5));
+    for (size_t half = 0; half < sizeof flags; half += 8) {
+      // The multiplication gathers the eight top bits into the top byte.
+      uint64_t tops = tp_load64((uint8_t *)&flags + half) & EACH_BYTE(0x80);
+      mask |= tops * 0x0002040810204081 >> 56 << (at + half);
+    }
+  }
+  return mask;
+}
+
+// Takes the words that end within 64 bytes, at most 32, with no branch on their sizes. The text
+// starts with one, and is left at the start of another.
+static size_t take_words(tp_Span *text, tp_Span *tokens) {
+  uint64_t spaces = space_mask(*text), after_space = spaces << 1 | 1;
+  uint64_t starts = ~spaces & after_space, ends = spaces & ~after_space;
+  size_t count = 0, end = 0;
+  for (; ends; starts &= starts - 1, ends &= ends - 1) {
+    size_t start = (size_t)__builtin_ctzll(starts);
+    end = (size_t)__builtin_ctzll(ends);
+    tokens[count++] = (tp_Span){text->data + start, end - start};
+  }
+  *text = skip_spaces(tp_Span_after(*text, starts ? (size_t)__builtin_ctzll(starts) : end));
+  return count;
+}
+
 size_t tp_Splitter_read(tp_Splitter *splitter, tp_Span *tokens, size_t room) {
   tp_Splitter s = *splitter;
   size_t count = 0;
@@ -83,6 +119,10 @@ size_t tp_Splitter_read(tp_Splitter *splitter, tp_Span *tokens, size_t room) {
       s.is_done = size == s.rest.size;
       if (!s.is_done) s.rest = tp_Span_after(s.rest, size + s.separator.size);
     } else if (s.rest.size) {
+      size_t taken =
+          s.splits_left < 0 && room - count >= 32 ? take_words(&s.rest, tokens + count) : 0;
+      count += taken;
+      if (taken) continue;
       size_t size = find_space(s.rest);
       tokens[count++] = (tp_Span){s.rest.data, size};
       s.rest = skip_spaces(tp_Span_after(s.rest, size));
