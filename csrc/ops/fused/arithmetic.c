@@ -64,9 +64,9 @@ UNARY(exp_floats, float, float, expf(x))
 UNARY(floor_floats, float, float, floorf(x))
 UNARY(log_floats, float, float, logf(x))
 UNARY(sqrt_floats, float, float, sqrtf(x))
-// C leaves open what does not fit. These are the answers of x86, where models are trained.
-UNARY(to_int64, float, int64_t, fabsf(x) < 0x1p63f ? (int64_t)x : INT64_MIN)
-UNARY(to_int32, float, int64_t, fabsf(x) < 0x1p31f ? (int32_t)x : INT32_MIN)
+// As LiteRT's CAST: what does not fit becomes the nearest int, and NaN the highest.
+UNARY(to_int64, float, int64_t, x < 0x1p63f ? (x > -0x1p63f ? (int64_t)x : INT64_MIN) : INT64_MAX)
+UNARY(to_int32, float, int64_t, x < 0x1p31f ? (x > -0x1p31f ? (int32_t)x : INT32_MIN) : INT32_MAX)
 
 BINARY(equal_strings, tp_Span, int64_t, tp_Span_equals(x, y))
 BINARY(not_equal_strings, tp_Span, int64_t, !tp_Span_equals(x, y))
@@ -79,9 +79,10 @@ static bool compile_select(tp_Program *program, tp_Step *step) {
 
 TP_INLINE void select_values(tp_Run *run, const tp_Step *step, void *out, size_t size) {
   const int64_t *conditions = tp_Run_input(run, step, 0);
-  const void *chosen = tp_Run_input(run, step, 1), *other = tp_Run_input(run, step, 2);
+  uintptr_t chosen = (uintptr_t)tp_Run_input(run, step, 1);
+  uintptr_t other = (uintptr_t)tp_Run_input(run, step, 2);
   for (size_t i = 0, end = tp_Run_values(run, step); i < end; i++) {
-    tp_copy_element(out, i, conditions[i] ? chosen : other, i, size);
+    tp_copy_element(out, i, tp_choose(conditions[i], chosen, other), i, size);
   }
 }
 

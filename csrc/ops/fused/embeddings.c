@@ -7,7 +7,7 @@
 // A longer list is summed in runs, so that its total drifts far less.
 #define IDS_IN_A_RUN 512
 
-typedef enum { SUM, MEAN, SQRT_N } Combiner;
+typedef enum { SUM, MEAN, SQRT_N, MEAN_OR_NAN } Combiner;
 typedef float Lanes __attribute__((vector_size(16), aligned(4), may_alias));
 
 // The arguments are a table, the scales and the zero point of an int8 one, and a bag's combiner.
@@ -40,9 +40,14 @@ static bool check_ids(tp_Run *run, const tp_Step *step) {
   return tp_Run_check_range(run, step->inputs[0], 0, table->tensor->dims[0] - 1);
 }
 
-// Adds a row of a table that is not float32.
-static void add_packed_row(const Table *table, size_t id, float weight, float *restrict out) {
+// The general path, for a table of any type.
+static void add_row(const Table *table, size_t id, float weight, float *restrict out) {
   size_t width = table->width;
+  if (table->tensor->type == TP_FLOAT32) {
+    const float *row = (const float *)table->tensor->data + id * width;
+    for (size_t j = 0; j < width; j++) out[j] += weight * row[j];
+    return;
+  }
   if (table->tensor->type == TP_FLOAT16) {
     const uint16_t *row = (const uint16_t *)table->tensor->data + id * width;
     for (size_t j = 0; j < width; j++) out[j] += weight * tp_half_to_float(row[j]);
@@ -53,35 +58,37 @@ static void add_packed_row(const Table *table, size_t id, float weight, float *r
   for (size_t j = 0; j < width; j++) out[j] += weight * (scale * (row[j] - zero_point));
 }
 
-// memcpy would spend longer on choosing how than on copying.
-TP_INLINE void copy_row(float *restrict out, const float *restrict row, size_t width) {
-  size_t j = 0;
-  for (; j + 4 <= width; j += 4) {
-    *(Lanes *)(out + j) = *(const Lanes *)(row + j);
-    __asm__("" ::: "memory");  // or the compiler makes a memcpy of it again
-  }
-  for (size_t left = width % 4; left; left--, j++) {
-    out[j] = row[j];
-    __asm__("" ::: "memory");
+// Calls an inline function with a width as its last argument, a constant for the usual ones.
+#define WITH_WIDTH(width, function, ...)       \
+  ((width) == 1    ? function(__VA_ARGS__, 1)  \
+   : (width) == 4  ? function(__VA_ARGS__, 4)  \
+   : (width) == 8  ? function(__VA_ARGS__, 8)  \
+   : (width) == 16 ? function(__VA_ARGS__, 16) \
+                   : function(__VA_ARGS__, width))
+
+TP_INLINE void copy_rows(tp_Run *run, const tp_Step *step, float *out, size_t width) {
+  const int64_t *ids = tp_Run_input(run, step, 0);
+  const float *rows = ((const Table *)step->state)->tensor->data;
+  size_t count = tp_Run_values(run, step->inputs[0]),
+         stride = step->host ? step->host->width : width;
+  for (size_t i = 0; i < count; i++) {
+    memcpy(out + i * stride, rows + (size_t)ids[i] * width, width * sizeof *out);
   }
 }
 
 static bool run_gather(tp_Run *run, const tp_Step *step) {
   const Table *table = step->state;
   const int64_t *ids = tp_Run_input(run, step, 0);
-  const float *rows = table->tensor->type == TP_FLOAT32 ? table->tensor->data : NULL;
   size_t width = table->width, per_item = step->inputs[0]->width, stride = tp_Step_stride(step);
   float *out = check_ids(run, step) ? tp_Run_result(run, step) : NULL;
+  bool is_plain = table->tensor->type == TP_FLOAT32;
+  if (out && is_plain && (per_item == 1 || !step->host)) {
+    WITH_WIDTH(width, copy_rows, run, step, out);
+    return true;
+  }
   for (size_t item = 0, end = out ? tp_Run_items(run, step) : 0; item < end; item++) {
-    for (size_t i = 0; i < per_item; i++) {
-      float *place = out + item * stride + i * width;
-      size_t id = (size_t)*ids++;
-      if (rows) {
-        copy_row(place, rows + id * width, width);
-      } else {
-        add_packed_row(table, id, 1, memset(place, 0, width * sizeof *place));
-      }
-    }
+    float *place = memset(out + item * stride, 0, step->width * sizeof *out);
+    for (size_t i = 0; i < per_item; i++) add_row(table, (size_t)*ids++, 1, place + i * width);
   }
   return out;
 }
@@ -129,30 +136,27 @@ static void sum_in_runs(Bag bag, const Table *table, float *out, float *part) {
   for (size_t first = 0; first < bag.count; first += IDS_IN_A_RUN) {
     memset(part, 0, width * sizeof *part);
     for (size_t i = first; i < TP_MIN(bag.count, first + IDS_IN_A_RUN); i++) {
-      float weight = bag.weights ? bag.weights[i] : 1;
-      if (table->tensor->type != TP_FLOAT32) {
-        add_packed_row(table, (size_t)bag.ids[i], weight, part);
-        continue;
-      }
-      const float *row = (const float *)table->tensor->data + (size_t)bag.ids[i] * width;
-      for (size_t j = 0; j < width; j++) part[j] += weight * row[j];
+      add_row(table, (size_t)bag.ids[i], bag.weights ? bag.weights[i] : 1, part);
     }
-    for (size_t j = 0; j < width; j++) out[j] += part[j] * bag.factor;
+    for (size_t j = 0; j < width; j++) out[j] += part[j];
   }
+  for (size_t j = 0; j < width; j++) out[j] *= bag.factor;
 }
 
 TP_INLINE float factor_of(Combiner combiner, size_t count) {
-  if (combiner == SUM || count < 2) return 1;
-  return 1 / (combiner == MEAN ? (float)count : sqrtf((float)count));
+  if (combiner == SUM) return 1;
+  float size = (float)(int32_t)(combiner == MEAN_OR_NAN ? count : TP_MAX(count, 1));
+  return 1 / (combiner == SQRT_N ? sqrtf(size) : size);
 }
 
-TP_INLINE void sum_bags(tp_Run *run, const tp_Step *step, const float *weights, float *out) {
+TP_INLINE void sum_bags(tp_Run *run, const tp_Step *step, const float *weights, float *out,
+                        size_t width) {
   const Table *table = step->state;
   const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
   const int64_t *ids = tp_Run_input(run, step, 0);
   const float *rows = table->tensor->type == TP_FLOAT32 ? table->tensor->data : NULL;
   Combiner combiner = (Combiner)step->arguments[3].number;
-  size_t width = table->width, stride = tp_Step_stride(step);
+  size_t stride = tp_Step_stride(step);
   for (size_t record = 0, end = run->records; record < end; record++, out += stride) {
     size_t first = (size_t)splits[record], count = (size_t)splits[record + 1] - first;
     Bag bag = {ids + first, weights ? weights + first : NULL, count, factor_of(combiner, count)};
@@ -164,8 +168,29 @@ TP_INLINE void sum_bags(tp_Run *run, const tp_Step *step, const float *weights, 
   }
 }
 
+// Whether each record has one id or none, as most categorical features do.
+static bool has_lone_ids(const tp_Run *run, const tp_Step *step) {
+  const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
+  int32_t lengths = 0;
+  for (size_t i = 0; i < run->records; i++) lengths |= splits[i + 1] - splits[i];
+  return lengths <= 1 && splits[run->records] > 0;
+}
+
+// Copies each record's row, or zeros, with no branch on which.
+TP_INLINE void copy_lone_rows(tp_Run *run, const tp_Step *step, float *out, size_t width) {
+  const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
+  const int64_t *ids = tp_Run_input(run, step, 0);
+  const float *rows = ((const Table *)step->state)->tensor->data;
+  uintptr_t zeros = (uintptr_t)memset(run->scratch.data, 0, width * sizeof *out);
+  int32_t last = splits[run->records] - 1;
+  for (size_t i = 0, end = run->records, stride = tp_Step_stride(step); i < end; i++) {
+    uintptr_t row = (uintptr_t)(rows + (size_t)ids[TP_MIN(splits[i], last)] * width);
+    memcpy(out + i * stride, tp_choose(splits[i + 1] > splits[i], row, zeros), width * sizeof *out);
+  }
+}
+
 static bool compile_bag(tp_Program *program, tp_Step *step) {
-  if ((uint64_t)step->arguments[3].number > SQRT_N) {
+  if ((uint64_t)step->arguments[3].number > MEAN_OR_NAN) {
     return tp_Program_refuse(program, step, "has no known combiner");
   }
   return compile_gather(program, step) && (step->rows = tp_Program_even_rows(program, 1));
@@ -174,10 +199,13 @@ static bool compile_bag(tp_Program *program, tp_Step *step) {
 static bool run_bag(tp_Run *run, const tp_Step *step) {
   float *out = check_ids(run, step) ? tp_Run_result(run, step) : NULL;
   if (!out || !tp_Run_reserve(run, step, &run->scratch, step->width * sizeof *out)) return false;
-  if (step->input_count == 1) {
-    sum_bags(run, step, NULL, out);
+  bool is_plain = ((const Table *)step->state)->tensor->type == TP_FLOAT32;
+  if (step->input_count > 1) {
+    sum_bags(run, step, tp_Run_input(run, step, 1), out, step->width);
+  } else if (is_plain && step->arguments[3].number != MEAN_OR_NAN && has_lone_ids(run, step)) {
+    WITH_WIDTH(step->width, copy_lone_rows, run, step, out);
   } else {
-    sum_bags(run, step, tp_Run_input(run, step, 1), out);
+    WITH_WIDTH(step->width, sum_bags, run, step, NULL, out);
   }
   return true;
 }

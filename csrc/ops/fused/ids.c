@@ -15,13 +15,31 @@ static bool run_check(tp_Run *run, const tp_Step *step) {
 // ---- Hashes ------------------------------------------------------------------------------------
 
 // With no buckets a hash keeps all of its bits, as a cross needs.
-TP_INLINE int64_t to_bucket(uint64_t hash, uint64_t buckets) {
-  return (int64_t)(buckets ? hash % buckets : hash);
+typedef struct {
+  uint64_t count;
+  uint64_t reciprocal;  // times 2^64, rounded down
+} Buckets;
+
+static bool compile_hash(tp_Program *program, tp_Step *step) {
+  uint64_t count = (uint64_t)step->arguments[0].number;
+  Buckets *buckets = tp_Program_allocate(program, 1, sizeof *buckets);
+  if (buckets) *buckets = (Buckets){count, count ? UINT64_MAX / count : 0};
+  return (step->state = buckets);
+}
+
+// A multiplication finds the quotient, or one less, several times faster than a division.
+TP_INLINE int64_t to_bucket(uint64_t hash, Buckets buckets) {
+#ifdef __SIZEOF_INT128__
+  uint64_t rest = hash - (uint64_t)((__uint128_t)hash * buckets.reciprocal >> 64) * buckets.count;
+  return (int64_t)(rest - (buckets.count & -(uint64_t)(rest >= buckets.count)));
+#else
+  return (int64_t)(buckets.count ? hash % buckets.count : hash);
+#endif
 }
 
 static bool run_hash(tp_Run *run, const tp_Step *step) {
   const tp_Span *strings = tp_Run_input(run, step, 0);
-  uint64_t buckets = (uint64_t)step->arguments[0].number;
+  Buckets buckets = *(const Buckets *)step->state;
   int64_t *out = tp_Run_result(run, step);
   for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
     out[i] = to_bucket(tp_fingerprint(strings[i]), buckets);
@@ -31,7 +49,7 @@ static bool run_hash(tp_Run *run, const tp_Step *step) {
 
 static bool run_strong_hash(tp_Run *run, const tp_Step *step) {
   const tp_Span *strings = tp_Run_input(run, step, 0);
-  uint64_t buckets = (uint64_t)step->arguments[0].number;
+  Buckets buckets = *(const Buckets *)step->state;
   uint64_t key[2] = {(uint64_t)step->arguments[1].number, (uint64_t)step->arguments[2].number};
   int64_t *out = tp_Run_result(run, step);
   for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
@@ -61,14 +79,15 @@ static bool compile_lookup(tp_Program *program, tp_Step *step) {
   return tp_Program_expect_value(program, step, 2);
 }
 
+// Chooses by arithmetic, as a branch on whether a word is known would often miss.
 TP_INLINE void copy_found(const tp_Step *step, const int32_t *positions, size_t count, void *out,
                           size_t size) {
-  const void *values = step->arguments[1].tensor->data;
-  const void *fallback = step->arguments[2].constants.data;
+  uintptr_t values = (uintptr_t)step->arguments[1].tensor->data;
+  uintptr_t fallback = (uintptr_t)step->arguments[2].constants.data;
   for (size_t i = 0; i < count; i++) {
-    bool is_found = positions[i] != TP_ABSENT;
-    tp_copy_element(out, i, is_found ? values : fallback, is_found ? (size_t)positions[i] : 0,
-                    size);
+    const void *from =
+        tp_choose(positions[i] != TP_ABSENT, values + (size_t)positions[i] * size, fallback);
+    tp_copy_element(out, i, from, 0, size);
   }
 }
 
@@ -94,22 +113,29 @@ static bool compile_buckets(tp_Program *program, tp_Step *step) {
 // A NaN is past every boundary, as it is for std::upper_bound.
 TP_INLINE size_t boundaries_passed(const float *boundaries, size_t count, float value) {
   size_t first = 0;
-  for (; count > MOST_COMPARED_BOUNDARIES; count -= count / 2) {
+  for (; count > 1; count -= count / 2) {
     first += value < boundaries[first + count / 2] ? 0 : count / 2;
   }
-  int32_t passed = 0;
-  for (size_t i = 0; i < count; i++) passed += !(value < boundaries[first + i]);
-  return first + (size_t)passed;
+  return first + !(value < boundaries[first]);
 }
 
 static bool run_buckets(tp_Run *run, const tp_Step *step) {
   const float *values = tp_Run_input(run, step, 0);
   tp_Constants boundaries = step->arguments[0].constants;
+  size_t done = 0, count = tp_Run_values(run, step);
   int64_t *out = tp_Run_result(run, step);
-  for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
-    out[i] = (int64_t)boundaries_passed(boundaries.data, boundaries.count, values[i]);
+  if (!out) return false;
+  for (; boundaries.count <= MOST_COMPARED_BOUNDARIES && done + 8 <= count; done += 8) {
+    int32_t passed[8] = {0};  // eight values at a time become vector code
+    for (size_t i = 0; i < boundaries.count; i++) {
+      float boundary = ((const float *)boundaries.data)[i];
+      for (size_t j = 0; j < 8; j++) passed[j] += !(values[done + j] < boundary);
+    }
+    for (size_t j = 0; j < 8; j++) out[done + j] = passed[j];
   }
-  return out;
+  for (; done < count; done++)
+    out[done] = (int64_t)boundaries_passed(boundaries.data, boundaries.count, values[done]);
+  return true;
 }
 
 // ---- Crosses -----------------------------------------------------------------------------------
@@ -121,7 +147,7 @@ static bool compile_cross(tp_Program *program, tp_Step *step) {
   }
   step->rows =
       length ? tp_Program_even_rows(program, (int64_t)length) : tp_Program_new_rows(program);
-  return step->rows;
+  return step->rows && compile_hash(program, step);
 }
 
 static bool count_combinations(tp_Run *run, const tp_Step *step) {
@@ -161,19 +187,22 @@ static void hash_combinations(const tp_Run *run, const tp_Step *step, size_t rec
 static bool run_cross(tp_Run *run, const tp_Step *step) {
   if (!step->rows->length && !count_combinations(run, step)) return false;
   const int32_t *splits = tp_Run_splits(run, step);
-  uint64_t *out = tp_Run_result(run, step), buckets = (uint64_t)step->arguments[0].number;
+  uint64_t *out = tp_Run_result(run, step);
+  Buckets buckets = *(const Buckets *)step->state;
   if (!out) return false;
   for (size_t i = 0; i < run->records; i++) {
     if (splits[i + 1] > splits[i]) hash_combinations(run, step, i, out + splits[i]);
   }
-  for (size_t i = 0, end = tp_Run_items(run, step); buckets && i < end; i++) out[i] %= buckets;
+  for (size_t i = 0, end = tp_Run_items(run, step); i < end; i++) {
+    out[i] = (uint64_t)to_bucket(out[i], buckets);
+  }
   return true;
 }
 
 const tp_StepKind tp_id_steps[] = {
     {"check", "inn", TP_INT64, 0, NULL, run_check},
-    {"hash", "sn", TP_INT64, 0, NULL, run_hash},
-    {"strong_hash", "snnn", TP_INT64, 0, NULL, run_strong_hash},
+    {"hash", "sn", TP_INT64, 0, compile_hash, run_hash},
+    {"strong_hash", "snnn", TP_INT64, 0, compile_hash, run_strong_hash},
     {"lookup", "xTTv", TP_NO_TYPE, 0, compile_lookup, run_lookup},
     {"buckets", "fv", TP_INT64, 0, compile_buckets, run_buckets},
     {"cross", "nni*", TP_INT64, TP_STEP_SCALAR, compile_cross, run_cross},

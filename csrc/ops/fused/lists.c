@@ -90,11 +90,12 @@ static bool compile_pad(tp_Program *program, tp_Step *step) {
 // One value or a default is the commonest case, and needs no branch.
 TP_INLINE void copy_firsts(const tp_Run *run, const tp_Step *step, void *out, size_t size) {
   const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
-  const void *values = tp_Run_input(run, step, 0), *padding = step->arguments[0].constants.data;
-  for (size_t i = 0, stride = tp_Step_stride(step); i < run->records; i++) {
-    bool has_any = splits[i + 1] > splits[i];
-    tp_copy_element(out, i * stride, has_any ? values : padding, has_any ? (size_t)splits[i] : 0,
-                    size);
+  uintptr_t values = (uintptr_t)tp_Run_input(run, step, 0);
+  uintptr_t padding = (uintptr_t)step->arguments[0].constants.data;
+  for (size_t i = 0, end = run->records, stride = tp_Step_stride(step); i < end; i++) {
+    const void *from =
+        tp_choose(splits[i + 1] > splits[i], values + (size_t)splits[i] * size, padding);
+    tp_copy_element(out, i * stride, from, 0, size);
   }
 }
 

@@ -80,7 +80,14 @@ static TP_COLD size_t longest_record(const tp_Run *run, const tp_Step *step) {
 
 bool tp_Run_check_range(tp_Run *run, const tp_Step *stream, int64_t low, int64_t high) {
   const int64_t *values = run->streams[stream->index].data;
-  for (size_t i = 0, count = tp_Run_values(run, stream); i < count; i++) {
+  size_t count = tp_Run_values(run, stream);
+  // Sign bits are what every vector unit can test.
+  uint64_t signs = (uint64_t)(low | high);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t value = (uint64_t)values[i];
+    signs |= value | (value - (uint64_t)low) | ((uint64_t)high - value);
+  }
+  for (size_t i = 0; signs >> 63 && i < count; i++) {
     if (TP_LIKELY(values[i] >= low && values[i] <= high)) continue;
     return tp_Run_fail_item(run, stream, i / stream->width,
                             "the id %" PRId64 " is outside [%" PRId64 ", %" PRId64 "]", values[i],

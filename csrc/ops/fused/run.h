@@ -68,6 +68,11 @@ TP_INLINE size_t tp_Step_value_size(const tp_Step *step) {
                                   : sizeof(tp_Span);
 }
 
+// One of two addresses, with no branch.
+TP_INLINE const void *tp_choose(bool condition, uintptr_t chosen, uintptr_t other) {
+  return (const void *)(other ^ ((chosen ^ other) & -(uintptr_t)condition));
+}
+
 // Calls an inline function with the size of the step's values as a last, constant argument.
 #define TP_WITH_VALUE_SIZE(step, function, ...)                        \
   ((step)->type == TP_FLOAT32 ? function(__VA_ARGS__, sizeof(float))   \

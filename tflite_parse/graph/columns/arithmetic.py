@@ -87,6 +87,8 @@ def _bounds(op: str, a: Stream, b: Stream) -> tuple[int, int]:
 
 def binary(op: str, a: Stream, b: Stream) -> Stream:
     require(a.dtype == b.dtype and (a.dtype != "string" or op in ("equal", "not_equal")))
+    if a.op == "split" and a.arguments == (b"", -1) and scalar_of(b) == b"":  # no word is empty
+        return constant(int(op == "not_equal"), a.rows)
     if a.dtype != "int64":
         require(not op.startswith("floor_"))
         is_test = op in _COMPARISONS

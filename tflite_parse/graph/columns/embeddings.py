@@ -13,7 +13,7 @@ from tflite_parse.graph.columns.proof import require
 from tflite_parse.graph.columns.streams import ONE_EACH, Stream, constant, item_of, scalar_of, step
 from tflite_parse.graph.columns.tensors import Known
 
-COMBINERS = ("sum", "mean", "sqrtn")
+COMBINERS = ("sum", "mean", "sqrtn", "mean or NaN")
 
 
 class Table(NamedTuple):
@@ -118,10 +118,21 @@ def largest(stream: Stream) -> Stream:
     return step("largest", (stream,), rows=ONE_EACH)
 
 
+def as_ragged_mean(total: Stream, divisor: Stream) -> Stream | None:
+    """A bag's sum over its length, which for an empty list is 0 / 0."""
+    if total.op != "bag" or COMBINERS[total.arguments[-1]] != "sum":
+        return None
+    if divisor is not repeat(cast(length(total.inputs[0].rows), "float32"), 1, total.width):
+        return None
+    return _bag(total.inputs, total.arguments[:-1], "mean or NaN", total.width)
+
+
 def without_filling(condition: Stream, chosen: Stream, other: Stream) -> Stream | None:
     """Filling empty lists, summing them and then choosing zeros for them is just summing them."""
     zero = scalar_of(chosen)
     if other.op != "bag" or zero != 0 or np.signbit(zero):
+        return None
+    if COMBINERS[other.arguments[-1]] == "mean or NaN":
         return None
     if any(each.op != "fill" for each in other.inputs):
         return None

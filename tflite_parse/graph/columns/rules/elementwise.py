@@ -140,7 +140,10 @@ def binary(at: Site, a: Operand, b: Operand) -> Values | Padded:
     def function(x: Stream, y: Stream) -> Stream:
         if at.op in _MIRRORED:
             return arithmetic.binary(_MIRRORED[at.op], y, x)
-        return activation(arithmetic.cast(arithmetic.binary(_BINARY[at.op], x, y), at.dtype))
+        mean = embeddings.as_ragged_mean(x, y) if at.op == "DIV" else None
+        return activation(
+            arithmetic.cast(mean or arithmetic.binary(_BINARY[at.op], x, y), at.dtype)
+        )
 
     return map_values(at, function, a, b)
 

@@ -98,10 +98,12 @@ def to_dense(
     return padded(stream, default.as_stream(), width, ())
 
 
-@rule("SPARSE_TO_DENSE")
+@rule("SPARSE_TO_DENSE", "SparseToDense")
 def to_indicator(
     at: Site, indices: Values, shape: Numbers, values: Values | Known, default: Known
 ) -> Values:
+    """The builtin op never checks that the indices are in order and distinct."""
+    require(at.op == "SPARSE_TO_DENSE" or not at.option("validate_indices", True))
     ones = values.as_stream() if isinstance(values, Known) else _beside(at, values, indices)
     require(scalar_of(ones) == 1 and default.array.item() == 0 and indices.inner == (2,))
     width = sizes.static(_width(shape))
