@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from tflite_parse.conversion.pipeline import convert
     from tflite_parse.graph.model_builder import build_model
     from tflite_parse.graph.optimizer import optimize
+    from tflite_parse.parsing.example_lists import parse_example_list
     from tflite_parse.parsing.examples import (
         decode_example,
         decode_sequence_example,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     )
     from tflite_parse.parsing.inference import infer_features, infer_sequence_features
     from tflite_parse.parsing.tables import encode_examples
+    from tflite_parse.parsing.tensor_protos import parse_tensor
     from tflite_parse.records.random_access import RecordSource
     from tflite_parse.records.reader import read_batches, read_records
     from tflite_parse.records.tables import read_table
@@ -60,6 +62,8 @@ _LAZY_MODULES = {
     "graph.model_builder": "build_model",
     "conversion.pipeline": "convert",
     "graph.optimizer": "optimize",
+    "parsing.example_lists": "parse_example_list",
+    "parsing.tensor_protos": "parse_tensor",
     "parsing.tables": "encode_examples",
     "runtime.resolver": "OpResolver load_delegate register",
 }
@@ -97,9 +101,11 @@ __all__ = [
     "load_delegate",
     "optimize",
     "parse_example",
+    "parse_example_list",
     "parse_sequence_example",
     "parse_single_example",
     "parse_single_sequence_example",
+    "parse_tensor",
     "read_batches",
     "read_records",
     "read_table",
