@@ -17,6 +17,7 @@ from tflite_parse.graph.flatbuffer import ENUMS, Table
 
 ABSENT = -1  # in place of an optional tensor
 OPEN = -1  # in place of a dimension that is not known
+FUSED_OP = "TfliteParseFeatures"
 BUILTIN_NAMES = ENUMS["BuiltinOperator"]
 BUILTIN_CODES = {name: code for code, name in BUILTIN_NAMES.items()}
 CUSTOM_CODE = BUILTIN_CODES["CUSTOM"]
@@ -86,7 +87,8 @@ class Node(NamedTuple):
 
     @property
     def is_parsing(self) -> bool:
-        return self.custom_name is not None and is_parsing_op(self.custom_name)
+        name = self.custom_name
+        return name is not None and (self.op == FUSED_OP or is_parsing_op(name))
 
     @property
     def called_subgraphs(self) -> list[int]:

@@ -50,7 +50,9 @@ def _what_stopped(analysis: Analysis, cut: Cut, feature: Feature) -> tuple[int |
             if index not in analysis.sites:
                 return index, node.op
             reached.update(node.outputs)
-    return None, "an output of the model needs it in a form that is not dense"
+    if any(feature is each for each in cut.unfused):
+        return None, "an output of the model needs it in a form that is not dense"
+    return None, "nothing that follows it can be fused"
 
 
 def _analyse(draft: Draft, replaced: Container[str]) -> list[tuple[int, Analysis]]:
@@ -76,12 +78,12 @@ def _fuse(draft: Draft, replaced: Container[str]) -> tuple[bool, list[FeatureFus
     for index, analysis in _analyse(draft, replaced):
         fold_shapes(analysis)
         cut = find_cut(analysis)
-        stops = {f.parsed.outputs: _what_stopped(analysis, cut, f) for f in cut.unfused}
+        stops = [_what_stopped(analysis, cut, feature) for feature in analysis.features]
         is_fused = fuse_features(analysis, cut)
-        otherwise = None if is_fused else (None, "nothing that follows it can be fused")
+        unfused = {feature.parsed.outputs for feature in cut.unfused}
         report += [
-            FeatureFusion(index, spec.name, stops.get(outputs, otherwise))
-            for (spec, outputs), _ in analysis.features
+            FeatureFusion(index, spec.name, None if is_fused and outputs not in unfused else stop)
+            for ((spec, outputs), _), stop in zip(analysis.features, stops, strict=True)
         ]
         has_fused |= is_fused
     if has_fused:

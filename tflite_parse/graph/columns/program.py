@@ -10,9 +10,9 @@ from flatbuffers import flexbuffers
 from tflite_parse.graph.columns.lists import carrier
 from tflite_parse.graph.columns.streams import Literal, Rows, Stream
 from tflite_parse.graph.columns.tensors import Known
+from tflite_parse.graph.elements import FUSED_OP as FUSED_OP
 from tflite_parse.graph.elements import Tensor
 
-FUSED_OP = "TfliteParseFeatures"
 VERSION = 1
 MOST_STEPS = 65536
 _INPUTS_LAST = ("cross", "join")  # as they take any number

@@ -8,11 +8,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tflite_parse.graph.columns.analysis import STREAM_TYPES, Analysis, Feature
-from tflite_parse.graph.columns.program import FUSED_OP, MOST_STEPS, Program
+from tflite_parse.graph.columns.program import MOST_STEPS, Program
 from tflite_parse.graph.columns.sizes import BATCH
 from tflite_parse.graph.columns.streams import Stream
 from tflite_parse.graph.columns.tensors import Values
-from tflite_parse.graph.elements import CUSTOM_CODE, Node
+from tflite_parse.graph.elements import CUSTOM_CODE, FUSED_OP, Node
 from tflite_parse.graph.model_builder import make_parsing_node, output_tensors
 
 
