@@ -2,8 +2,10 @@
 
 import json
 
-from support import DATA, models
+from support import DATA, models, wire
 from support.command import FARES, TRIPS, cli
+
+import tflite_parse as tp
 
 MODELS = "estimator_wide_deep", "module_ragged_raw"
 
@@ -62,3 +64,17 @@ def test_inspecting_a_saved_model(tf, tmp_path):
 
     tf.saved_model.save(module := Doubler(), tmp_path, signatures=module.serve)
     assert json.loads(cli("inspect", tmp_path, "--json"))["ok"]
+
+
+def test_inspecting_ranking_lists(tmp_path):
+    def ranking(*grades):
+        examples = (wire.field(1, tp.encode_example({"grade": grade})) for grade in grades)
+        return b"".join(examples) + wire.field(2, tp.encode_example({"query": "q"}))
+
+    tp.write_records(tmp_path / "lists", [ranking(1, 2, 3), ranking(4)])
+    report = json.loads(cli("inspect", tmp_path / "lists", "--json"))
+    assert report["context"]["features"]["query"]["records"] == 2
+    assert report["examples"]["features"]["grade"]["records"] == 4
+    assert "2 ranking lists (ExampleListWithContext) of 4" in cli("inspect", tmp_path / "lists")
+    tp.write_records(tmp_path / "lists", [ranking(1, 2)] * 300 + [b"\xff"])
+    assert "record 300: " in cli("inspect", tmp_path / "lists", code=2)

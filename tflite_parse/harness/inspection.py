@@ -1,4 +1,4 @@
-"""What a model or some records hold, as JSON values."""
+"""What a model holds, as JSON values."""
 
 from __future__ import annotations
 
@@ -11,11 +11,8 @@ from tflite_parse.graph.features import NodeFeature
 from tflite_parse.graph.model_file import ModelFile, Node
 from tflite_parse.graph.optimizer import FeatureFusion, fusion_report
 from tflite_parse.graph.writer import generated_classes
-from tflite_parse.harness.json_specs import specs_to_json
-from tflite_parse.parsing.inference import describe_conflict, infer_from_survey
+from tflite_parse.harness.surveys import survey_batches as survey_batches
 from tflite_parse.parsing.plans import Layout
-from tflite_parse.parsing.survey import KeyCounts, Survey
-from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.json_values import to_json
 from tflite_parse.runtime.missing_ops import find_missing_ops
 from tflite_parse.runtime.resolver import OpResolver
@@ -114,41 +111,4 @@ def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
         "fusion": list(map(_describe_fusion, fusion_report(file, resolver.added_ops))),
         "provided_ops": [name for name in file.custom_ops() if name not in missing],
         "missing_ops": list(missing),
-    }
-
-
-def survey_batches(batches: Iterable[RecordBatch]) -> Survey:
-    survey = Survey()
-    for batch in batches:
-        with batch.locating(-survey.records):
-            survey.add(batch.records)
-    return survey
-
-
-def _describe_key(counts: KeyCounts) -> dict[str, Any]:
-    lists = sum(counts.kinds.values())
-    lengths = (
-        {"min": counts.fewest, "mean": counts.values / lists, "max": counts.most} if lists else None
-    )
-    return {
-        "dtypes": list(counts.kinds),
-        "records": counts.records,
-        "with_kind": lists,
-        "without_kind": counts.kindless,
-        "lengths": lengths,
-        "conflict": describe_conflict(counts) if len(counts.kinds) > 1 else None,
-    }
-
-
-def describe_records(batches: Iterable[RecordBatch]) -> dict[str, Any]:
-    survey = survey_batches(batches)
-    groups = {"features": survey.features(), "feature_lists": survey.feature_lists()}
-    has_conflict = any(len(c.kinds) > 1 for keys in groups.values() for c in keys.values())
-    return {
-        "records": survey.records,
-        **{
-            group: {key: _describe_key(c) for key, c in keys.items()}
-            for group, keys in groups.items()
-        },
-        "spec": None if has_conflict else specs_to_json(*infer_from_survey(survey)),
     }

@@ -19,7 +19,7 @@ from tflite_parse.cli.options import (
 from tflite_parse.conversion.folder import is_saved_model, saved_model_root
 from tflite_parse.conversion.report import describe_saved_model, saved_model_lines
 from tflite_parse.graph.model_file import ModelFile, is_model
-from tflite_parse.harness import inspection
+from tflite_parse.harness import inspection, surveys
 from tflite_parse.records.json_values import dump_line
 from tflite_parse.runtime.resolver import OpResolver
 
@@ -88,18 +88,23 @@ def _key_row(key: str, counts: dict[str, Any], records: int) -> list[object]:
     return [key, dtype or "unknown", presence, counts["without_kind"] or "", span]
 
 
+def _keys_lines(title: str, keys: dict[str, Any], records: int, unit: str = "") -> Iterator[str]:
+    if keys:
+        yield from ("", title)
+        rows = [_key_row(key, counts, records) for key, counts in keys.items()]
+        yield from table(("key", "type", "present in", "no kind", f"values{unit}"), rows)
+
+
 def _records_lines(survey: dict[str, Any]) -> Iterator[str]:
-    yield f"{survey['records']} records"
-    for group, title, unit in (
-        ("features", "Features", ""),
-        ("feature_lists", "Feature lists", " a step"),
-    ):
-        if survey[group]:
-            yield from ("", title)
-            rows = [
-                _key_row(key, counts, survey["records"]) for key, counts in survey[group].items()
-            ]
-            yield from table(("key", "type", "present in", "no kind", f"values{unit}"), rows)
+    count = survey["records"]
+    if examples := survey.get("examples"):
+        yield f"{count} ranking lists (ExampleListWithContext) of {examples['records']} examples"
+        yield from _keys_lines("Context features", survey["context"]["features"], count)
+        yield from _keys_lines("Example features", examples["features"], examples["records"])
+    else:
+        yield f"{count} records"
+        yield from _keys_lines("Features", survey["features"], count)
+        yield from _keys_lines("Feature lists", survey["feature_lists"], count, " a step")
 
 
 def _is_tflite(path: Path) -> bool:
@@ -127,4 +132,4 @@ def inspect(paths: tuple[str, ...], limit: int | None, resolver: OpResolver, as_
     elif len(paths) == 1 and _holds_saved_model(path):
         console.report(describe_saved_model(path, resolver), as_json, saved_model_lines)
     else:
-        console.report(inspection.describe_records(scan(paths, limit)), as_json, _records_lines)
+        console.report(surveys.describe_records(scan(paths, limit)), as_json, _records_lines)
