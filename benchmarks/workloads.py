@@ -35,6 +35,14 @@ def floats(values):
     return field(2, field(1, np.asarray(values, "<f4").tobytes()) if len(values) else b"")
 
 
+def loose_ints(values):
+    return field(3, b"".join(b"\x08" + varint(value) for value in values))
+
+
+def loose_floats(values):
+    return field(2, b"".join(b"\x0d" + value.tobytes() for value in np.asarray(values, "<f4")))
+
+
 def strings(values):
     return field(1, b"".join(field(1, value) for value in values))
 
@@ -46,6 +54,11 @@ def entries(features):
 def example(features, order=None):
     items = list(features.items())
     return field(1, entries(items if order is None else [items[i] for i in order]))
+
+
+def feature_lists(lists):
+    steps = [(key, b"".join(field(1, step) for step in value)) for key, value in lists.items()]
+    return field(2, entries(steps))
 
 
 def dense(dtypes, shape=(), default=None):
@@ -231,24 +244,51 @@ def short_lists(n, rng):
 def unpacked(n, rng):
     """20 scalars and two lists, with a tag before every number."""
 
-    def loose_ints(size):
-        return field(3, b"".join(b"\x08" + varint(v) for v in rng.integers(100000, size=size)))
+    def draw_ints(size):
+        return loose_ints(rng.integers(100000, size=size))
 
-    def loose_floats(size):
-        return field(2, b"".join(b"\x0d" + v.tobytes() for v in rng.random(size, np.float32)))
+    def draw_floats(size):
+        return loose_floats(rng.random(size, np.float32))
 
     scalars = {f"scalar_{i}": "int64" if i % 2 else "float32" for i in range(20)}
 
     def one():
-        features = {
-            k: (loose_ints if t == "int64" else loose_floats)(1) for k, t in scalars.items()
-        }
+        features = {k: (draw_ints if t == "int64" else draw_floats)(1) for k, t in scalars.items()}
         return example(
-            features | {"ids": loose_ints(rng.integers(1, 60)), "vector": loose_floats(32)}
+            features | {"ids": draw_ints(rng.integers(1, 60)), "vector": draw_floats(32)}
         )
 
     spec = together(dense(scalars), ragged(["ids"], "int64"), dense({"vector": "float32"}, [32]))
     return Workload([one() for _ in range(n)], spec)
+
+
+def short_unpacked(n, rng):
+    """30 sparse lists of up to three values, with a tag before every number."""
+    ids, weights = [f"ids_{i}" for i in range(20)], [f"weights_{i}" for i in range(10)]
+
+    def one():
+        features = {k: loose_ints(rng.integers(100000, size=rng.integers(4))) for k in ids}
+        return example(features | {k: loose_floats(rng.random(rng.integers(4))) for k in weights})
+
+    return Workload(
+        [one() for _ in range(n)], together(sparse(ids, "int64"), sparse(weights, "float32"))
+    )
+
+
+def categories(n, rng):
+    """As a feature-column model reads: 24 sparse lists of a few labels or ids, some absent."""
+    labels, ids = [f"label_{i}" for i in range(16)], [f"id_{i}" for i in range(8)]
+
+    def pick(key):
+        count = rng.geometric(0.6)
+        if key in ids:
+            return ints(rng.integers(5000, size=count))
+        return strings([b"%s-%d" % (key[-2:].encode(), v) for v in rng.zipf(1.5, count) % 1000])
+
+    records = [
+        example({key: pick(key) for key in labels + ids if rng.random() < 0.9}) for _ in range(n)
+    ]
+    return Workload(records, together(sparse(labels, "string"), sparse(ids, "int64")))
 
 
 def padded(n, rng):
@@ -280,16 +320,33 @@ def sequences(n, rng):
             "position": [floats(rng.random(4)) for _ in steps],
             "tags": [ints(rng.integers(1000, size=rng.integers(1, 5))) for _ in steps],
         }
-        encoded = [
-            (key, b"".join(field(1, step) for step in value)) for key, value in lists.items()
-        ]
-        return example({"user": ints([rng.integers(1 << 30)])}) + field(2, entries(encoded))
+        return example({"user": ints([rng.integers(1 << 30)])}) + feature_lists(lists)
 
     def lists(io):
         return {
             "item": io.FixedLenSequenceFeature([], "int64"),
             "position": io.FixedLenSequenceFeature([4], "float32"),
             "tags": io.RaggedFeature("int64"),
+        }
+
+    return Workload([one() for _ in range(n)], dense({"user": "int64"}), lists)
+
+
+def string_steps(n, rng):
+    """Up to 39 steps of a page name and a few tags."""
+
+    def names(count):
+        return strings([b"page/%d" % number for number in rng.zipf(1.3, count) % 5000])
+
+    def one():
+        steps = range(rng.integers(1, 40))
+        lists = {"page": [names(1) for _ in steps], "tags": [names(rng.integers(4)) for _ in steps]}
+        return example({"user": ints([rng.integers(1 << 30)])}) + feature_lists(lists)
+
+    def lists(io):
+        return {
+            "page": io.FixedLenSequenceFeature([], "string"),
+            "tags": io.VarLenFeature("string"),
         }
 
     return Workload([one() for _ in range(n)], dense({"user": "int64"}), lists)
@@ -337,8 +394,9 @@ def indexed(n, rng):
 
 MAIN = [clicks, clicks_shuffled, tokens, histories, wide, words]
 COPIES = [embeddings, images]
-OTHERS = [long_keys, absent, rare_lists, mixed_writers, hashed_ids, short_lists, unpacked, padded]
-COMPOSITES = [sequences, partitions, indexed]
+SHORT_LISTS = [short_lists, categories, rare_lists, short_unpacked]
+OTHERS = [long_keys, absent, mixed_writers, hashed_ids, unpacked, padded]
+COMPOSITES = [sequences, string_steps, partitions, indexed]
 
 
 def make(workload, size, seed=7):
