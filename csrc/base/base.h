@@ -18,6 +18,16 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wire words are read a
 #define TP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TP_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// Checks a contract between our own functions, in the builds that have AddressSanitizer.
+#if defined(__has_feature)
+#define TP_HAS_ASSERTS __has_feature(address_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define TP_HAS_ASSERTS 1
+#else
+#define TP_HAS_ASSERTS 0
+#endif
+#define TP_ASSERT(condition) (TP_HAS_ASSERTS && !(condition) ? __builtin_trap() : (void)0)
+
 #define TP_MAX_RECORD_BYTES 0x7fffffff  // protobuf's own limit
 #define TP_MAX_GROUP_DEPTH 100          // protobuf's own limit
 #define TP_MAX_RANK 32                  // NumPy 1's limit

@@ -30,6 +30,7 @@ TP_INLINE uint64_t tp_varint_at(const uint8_t *at, bool may_be_long) {
 // For variants without masked loads: `at` itself, or near the end of a record a padded copy.
 TP_INLINE const uint8_t *tp_readable_block(const uint8_t *at, size_t size, size_t readable,
                                            uint8_t *spare) {
+  TP_ASSERT(size <= 64 && size <= readable);
   if (TP_LIKELY(readable >= TP_BLOCK_READ_BYTES)) return at;
   memset(spare, 0, TP_BLOCK_READ_BYTES);
   return memcpy(spare, at, size);

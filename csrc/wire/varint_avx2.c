@@ -127,5 +127,5 @@ STEP void decode_small(Block block, uint64_t starts, int64_t *out) {
 
 #include "wire/varint_blocks.h"
 
-const tp_Varints tp_varints_avx2 = {decode_varints, decode_unpacked, count_varints};
+const tp_Varints tp_varints_avx2 = {decode_varints, decode_unpacked, strip_tags, count_varints};
 #endif

@@ -74,5 +74,5 @@ STEP void decode_block(Block block, uint64_t starts, size_t count, int64_t *out,
 
 #include "wire/varint_blocks.h"
 
-const tp_Varints tp_varints_avx512 = {decode_varints, decode_unpacked, count_varints};
+const tp_Varints tp_varints_avx512 = {decode_varints, decode_unpacked, strip_tags, count_varints};
 #endif

@@ -30,4 +30,4 @@ TP_INLINE void decode_block(Block block, uint64_t starts, size_t count, int64_t 
 
 #include "wire/varint_blocks.h"
 
-const tp_Varints tp_varints_portable = {decode_varints, decode_unpacked, count_varints};
+const tp_Varints tp_varints_portable = {decode_varints, decode_unpacked, strip_tags, count_varints};

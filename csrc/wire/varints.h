@@ -21,10 +21,10 @@ typedef struct {
   uint64_t before;
 } tp_BlockCount;
 
-// Turns `count` rising offsets into `bytes` into `base` plus the varints that end before each. It
+// Turns `count` rising offsets into `bytes` into the varints that end before each. It
 // reads the whole block of the last offset, and uses one of `blocks` for each block up to that.
 // Returns false if a varint is too long.
-typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count, uint64_t base,
+typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t count,
                               tp_BlockCount *blocks);
 
 // Takes unpacked varints, each after the tag of field 1, for as long as that is quick. Returns
@@ -33,9 +33,15 @@ typedef bool tp_VarintCounter(const uint8_t *bytes, uint64_t *offsets, size_t co
 typedef size_t tp_UnpackedDecoder(tp_Wire *wire, const uint8_t *readable_end, int64_t *out,
                                   size_t room);
 
+// Packs a list that is nothing but unpacked varints of field 1, and returns the bytes that it
+// wrote, or TP_DECLINED. It may read up to `readable_end`, and write TP_BLOCK_READ_BYTES too many.
+// A varint that is too long stays so.
+typedef size_t tp_TagStripper(tp_Span list, const uint8_t *readable_end, uint8_t *out);
+
 typedef struct {
   tp_VarintDecoder *decode;
   tp_UnpackedDecoder *decode_unpacked;
+  tp_TagStripper *strip_tags;
   tp_VarintCounter *count;
 } tp_Varints;
 
