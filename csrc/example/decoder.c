@@ -30,6 +30,7 @@ static bool decode_list(Decoder *decoder, tp_Slot slot) {
   tp_Contents *contents = decoder->contents;
   void *room = tp_Contents_room(contents, 1, sizeof(tp_Span));
   if (!room) return false;
+  TP_ASSERT(tp_Slot_follows_headers(slot, decoder->record));
   tp_Type type = decode_scalar(slot, room);
   if (type) return tp_Contents_add_list(contents, type, 1, sizeof(tp_Span));
 

@@ -46,11 +46,30 @@ TP_INLINE bool tp_starts_short_entry(const uint8_t *at) {
   return (tp_load32(at) & 0x80ff80ff) == (TP_TAG_ENTRY | TP_TAG_KEY << 16);
 }
 
-// Where a record keeps one key's value: the bytes of a Feature or FeatureList. `data` is NULL if
-// the key is absent. If `size` has TP_SLOT_IN_PIECES, the bytes are a whole map entry, and the
+// Where a record keeps one key's value: the bytes of a Feature or FeatureList.
+// If `size` has TP_SLOT_IN_PIECES, the bytes are a whole map entry, and the
 // value is the merge of its value fields. No record is large enough to set that bit by itself.
 typedef tp_Span tp_Slot;
 #define TP_SLOT_IN_PIECES ((size_t)1 << 31)
+
+// Whether a slot lies in the record, after the headers of its map and entry, and of a value that
+// has any bytes. The fast paths count on those when they read a word that ends inside the slot.
+TP_INLINE bool tp_Slot_follows_headers(tp_Slot slot, tp_Span record) {
+  size_t size = slot.size & ~TP_SLOT_IN_PIECES, before = (size_t)(slot.data - record.data);
+  return before >= (slot.size & TP_SLOT_IN_PIECES || !size ? 4 : 6) && before + size <= record.size;
+}
+
+// Where the index notes one record's values, by the number of their key.
+typedef struct {
+  tp_Slot *slots;
+  uint64_t *present;  // each key that is found gains `bit` here
+  uint64_t bit;
+} tp_Findings;
+
+TP_INLINE void tp_Findings_note(tp_Findings findings, size_t key, tp_Slot value) {
+  findings.slots[key] = value;
+  findings.present[key] |= findings.bit;
+}
 
 // Reads the fields of a slot's value, across its pieces.
 typedef struct {

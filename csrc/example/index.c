@@ -2,8 +2,8 @@
 
 #define INTACT ((tp_Damage){NULL, NULL})
 
-TP_INLINE void fill_slot(tp_Slot *slots, size_t number, tp_Slot value) {
-  if (number != TP_UNKNOWN_KEY) slots[number - 1] = value;
+TP_INLINE void note(tp_Findings findings, size_t number, tp_Slot value) {
+  if (number != TP_UNKNOWN_KEY) tp_Findings_note(findings, number - 1, value);
 }
 
 // The general path for one entry of a map. Without a fault, `at` is the next field.
@@ -11,7 +11,7 @@ static TP_NOINLINE tp_Damage index_any_entry(tp_Wire wire, const tp_MapIndex *in
   tp_Walk walk = {.wire = wire};
   tp_Entry entry;
   if (tp_Walk_entry(&walk, &entry)) {
-    fill_slot(index->slots, tp_KeyTable_find(index->keys, entry.key), entry.value);
+    note(index->findings, tp_KeyTable_find(index->keys, entry.key), entry.value);
   }
   return walk.damage.fault ? walk.damage : (tp_Damage){NULL, walk.wire.at};
 }
@@ -23,12 +23,16 @@ typedef struct {
   const uint8_t *stop;
   const uint8_t *end;
   const tp_KeyTable *keys;
-  tp_Slot *slots;
+  tp_Findings findings;
+  const uint8_t *record_end;
 } Map;
+
+TP_INLINE size_t lookahead(size_t words) { return TP_MAX(8, 4 + 8 * words); }
 
 // Takes a run of entries of under 128 bytes, and returns where it ends.
 TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t words) {
   while (TP_LIKELY(at < map.stop)) {
+    TP_ASSERT((size_t)(map.record_end - at) >= lookahead(words));
     if (TP_UNLIKELY(!tp_starts_short_entry(at))) break;
     size_t size = at[1], key_size = at[3], value_size = size - key_size - 4;
     uintptr_t next = (uintptr_t)at + 2 + size;
@@ -38,7 +42,7 @@ TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t 
     }
     size_t number = tp_KeyTable_find_prefixed(map.keys, at + 3, key_size, words);
     if (TP_UNLIKELY(number == TP_COLLIDING_KEY)) break;
-    fill_slot(map.slots, number, (tp_Slot){(const uint8_t *)next - value_size, value_size});
+    note(map.findings, number, (tp_Slot){(const uint8_t *)next - value_size, value_size});
     at = (const uint8_t *)next;
   }
   return at;
@@ -46,6 +50,7 @@ TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t 
 
 // Takes one entry whose length has two bytes, and returns where it ends, or else `at`.
 TP_INLINE const uint8_t *index_long_entry(const uint8_t *at, Map map, size_t words) {
+  TP_ASSERT((size_t)(map.record_end - at) >= lookahead(words));
   if ((tp_load64(at) & 0x80ff8080ff) != (TP_TAG_ENTRY | 0x8000 | TP_TAG_KEY << 24)) return at;
   size_t size = (at[1] & 0x7fu) | (size_t)at[2] << 7, key_size = at[4];
   if (3 + size > (size_t)(map.end - at) || key_size + 5 > size) return at;
@@ -56,7 +61,7 @@ TP_INLINE const uint8_t *index_long_entry(const uint8_t *at, Map map, size_t wor
   }
   size_t number = tp_KeyTable_find_prefixed(map.keys, at + 4, key_size, words);
   if (TP_UNLIKELY(number == TP_COLLIDING_KEY)) return at;
-  fill_slot(map.slots, number, value.bytes);
+  note(map.findings, number, value.bytes);
   return rest.end;
 }
 
@@ -83,11 +88,12 @@ static FastPath *const kFastPaths[] = {FOR_EACH_WIDTH(NAME_FAST_PATH)};
 
 static tp_Damage index_map(tp_Span bytes, const uint8_t *record_end, const tp_MapIndex *index) {
   const uint8_t *at = bytes.data;
-  if (index->order) at = tp_KeyOrder_follow(index->order, bytes, index->slots);
-  size_t lookahead = TP_MAX(8, 4 + 8 * index->keys->words);
+  if (index->order) at = tp_KeyOrder_follow(index->order, bytes, &index->findings);
+  size_t needed = lookahead(index->keys->words);
   size_t readable = (size_t)(record_end - bytes.data);
-  size_t starts = readable < lookahead ? 0 : TP_MIN(bytes.size, readable - lookahead + 1);
-  Map map = {bytes.data + starts, bytes.data + bytes.size, index->keys, index->slots};
+  size_t starts = readable < needed ? 0 : TP_MIN(bytes.size, readable - needed + 1);
+  Map map = {bytes.data + starts, bytes.data + bytes.size, index->keys, index->findings,
+             record_end};
   while (at < map.end && (at = kFastPaths[index->keys->words](at, &map)) < map.end) {
     tp_Damage next = index_any_entry((tp_Wire){at, map.end}, index);
     if (next.fault) return next;

@@ -9,11 +9,11 @@
 // rule for duplicate keys.
 typedef struct {
   const tp_KeyTable *keys;
-  tp_Slot *slots;
+  tp_Findings findings;
   const tp_Guess *order;  // or NULL
 } tp_MapIndex;
 
-// Fills the slots of the keys that `record` has. Feature lists are skipped if `lists->keys` is
+// Notes the keys that `record` has. Feature lists are skipped if `lists->keys` is
 // NULL.
 tp_Damage tp_index_record(tp_Span record, const tp_MapIndex *features, const tp_MapIndex *lists);
 

@@ -37,6 +37,7 @@ TP_INLINE bool is_zero(Chunk chunk) {
 TP_INLINE ptrdiff_t match(const tp_Guess *guess, const uint8_t *at, size_t left) {
   size_t size = at[1] + (size_t)2, head_size = guess->head_size, last_at = guess->last_at;
   if (TP_UNLIKELY(size > left) || TP_UNLIKELY(size <= head_size)) return -1;
+  TP_ASSERT(last_at + sizeof(Chunk) <= left);
   size_t value_size = at[head_size];
   Chunk difference = (chunk_at(at) ^ guess->first) & guess->first_mask;
   difference |= (chunk_at(at + last_at) ^ guess->last) & guess->last_mask;
@@ -49,14 +50,15 @@ TP_INLINE ptrdiff_t match(const tp_Guess *guess, const uint8_t *at, size_t left)
   return (ptrdiff_t)value_size;
 }
 
-const uint8_t *tp_KeyOrder_follow(const tp_Guess *guess, tp_Span map, tp_Slot *slots) {
+const uint8_t *tp_KeyOrder_follow(const tp_Guess *guess, tp_Span map, const tp_Findings *findings) {
+  const tp_Findings copy = *findings;  // which no store can change
   const uint8_t *at = map.data, *end = at + map.size;
   for (size_t left; TP_LIKELY((left = (size_t)(end - at)) >= sizeof(Chunk)); guess++) {
     ptrdiff_t value_size = match(guess, at, left);
     if (value_size < 0) break;
     at += at[1] + 2;
-    if (guess->slot != UNWANTED)
-      slots[guess->slot] = (tp_Slot){at - value_size, (size_t)value_size};
+    if (guess->slot == UNWANTED) continue;
+    tp_Findings_note(copy, guess->slot, (tp_Slot){at - value_size, (size_t)value_size});
   }
   return at;
 }

@@ -14,7 +14,7 @@ typedef struct tp_Guess tp_Guess;
 const tp_Guess *tp_KeyOrder_learn(tp_Buffer *storage, const tp_KeyTable *keys, tp_Span first,
                                   tp_Span second);
 
-// Fills the slots of the first entries of `map` that follow the order, and returns where they end.
-const uint8_t *tp_KeyOrder_follow(const tp_Guess *order, tp_Span map, tp_Slot *slots);
+// Notes the first entries of `map` that follow the order, and returns where they end.
+const uint8_t *tp_KeyOrder_follow(const tp_Guess *order, tp_Span map, const tp_Findings *findings);
 
 #endif

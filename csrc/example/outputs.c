@@ -1,19 +1,11 @@
 #include "example/outputs.h"
 
+#include "example/partitions.h"
+#include "example/sparse_feature.h"
+#include "example/staged.h"
+
 #define FOR_EACH_PART(part, all) \
   for (const tp_Part *part = (all).parts; part < (all).parts + (all).count; part++)
-
-uint64_t tp_Parts_rows(tp_Parts parts, size_t splits) {
-  uint64_t sum = 0;
-  FOR_EACH_PART(part, parts) sum += part->buffers[splits].count - 1;
-  return sum;
-}
-
-uint64_t tp_Parts_total(tp_Parts parts, size_t splits) {
-  uint64_t sum = 0;
-  FOR_EACH_PART(part, parts) sum += tp_Part_total(part, splits);
-  return sum;
-}
 
 static size_t record_count(tp_Parts parts) {
   const tp_Part *last = &parts.parts[parts.count - 1];
@@ -53,7 +45,8 @@ uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *d
       __attribute__((fallthrough));
     case TP_ROLE_VALUES:
     case TP_ROLE_SORTED_VALUES:
-      dims[0] = (int64_t)(tp_Parts_total(parts, recipe->column->splits) / spec->inner_count);
+      dims[0] = (int64_t)tp_Parts_total(parts, recipe->column->splits);
+      if (spec->inner_rank) dims[0] /= (int64_t)spec->inner_count;
       return 0;
     case TP_ROLE_DENSE_SHAPE:
       dims[0] = (int64_t)sparse_rank(recipe, parts.parts->single);
@@ -115,50 +108,69 @@ static void write_splits(const tp_OutputSpec *spec, tp_Parts before, const tp_Pa
   }
 }
 
-typedef int64_t Pair __attribute__((vector_size(16), aligned(8)));
+typedef int64_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
 
-// Writes (first, 0), (first, 1) and so on. It may overrun up to `end`, to spare short rows a
-// branch.
-TP_INLINE int64_t *write_pairs(int64_t *out, const int64_t *end, int64_t first, size_t count) {
-  Pair pair = {first, 0};
+// Writes the indices of one row's values: `prefix`, if `rank` is 3, then (row, 0), (row, 1) and so
+// on. It may overrun up to `end`, `step` at a time, to spare short rows a branch on their size.
+TP_INLINE int64_t *write_row(int64_t *out, const int64_t *end, int64_t prefix, int64_t row,
+                             size_t count, size_t rank, size_t step) {
+  Pair pair = {row, 0};
   const Pair next = {0, 1};
-  size_t done = 0;
-  if (TP_LIKELY((size_t)(end - out) >= 2 * (count + 8))) {
-    do {
-      for (int i = 0; i < 8; i++, pair += next) ((Pair *)out)[done++] = pair;
-    } while (done < count);
+  int64_t *at = out, *stop = out + rank * count;
+  if (TP_UNLIKELY((size_t)(end - stop) < rank * step)) {
+    for (; at < stop; at += rank, pair += next) {
+      at[0] = prefix;
+      *(Pair *)(at + rank - 2) = pair;
+    }
+    return stop;
   }
-  for (; done < count; pair += next) ((Pair *)out)[done++] = pair;
-  return out + 2 * count;
+  do {
+    for (size_t i = 0; i < step; i++, at += rank, pair += next) {
+      if (rank == 3) at[0] = prefix;
+      *(Pair *)(at + rank - 2) = pair;
+    }
+  } while (at < stop);
+  return stop;
+}
+
+// For a batch's records, or a single record's steps.
+TP_INLINE void write_pairs(const tp_Column *column, const tp_Part *part, int64_t *out,
+                           size_t step) {
+  const uint64_t *splits = tp_Part_splits(part, column->splits);
+  const uint64_t *last = splits + part->buffers[column->splits].count - 1;
+  const int64_t *end = out + 2 * *last;
+  for (size_t word = 0; splits < last; word++) {
+    uint64_t rows = column->has_all_rows ? UINT64_MAX : tp_Part_present(part, column, word);
+    for (size_t first = part->first + 64 * word; rows && splits < last; splits++) {
+      int64_t row = (int64_t)(first + tp_next_bit(&rows));
+      out = write_row(out, end, 0, row, (size_t)(splits[1] - splits[0]), 2, step);
+    }
+  }
+}
+
+static void write_triples(const tp_Column *column, const tp_Part *part, int64_t *out) {
+  const uint64_t *splits = tp_Part_splits(part, column->splits);
+  const uint64_t *steps = tp_Part_splits(part, column->steps);
+  const int64_t *end = out + 3 * tp_Part_value_count(part, column);
+  for (size_t i = 0; i < part->count; i++) {
+    int64_t record = (int64_t)(part->first + i), step = 0;
+    for (uint64_t row = steps[i], stop = steps[i + 1]; row < stop; row++, step++) {
+      out = write_row(out, end, record, step, (size_t)(splits[row + 1] - splits[row]), 3, 4);
+    }
+  }
 }
 
 static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
   const tp_Column *column = recipe->column;
-  const uint64_t *splits = tp_Part_splits(part, column->splits);
   size_t rank = sparse_rank(recipe, part->single), values = tp_Part_value_count(part, column);
   if (rank == 1) {
     for (size_t i = 0; i < values; i++) out[i] = (int64_t)i;
-  } else if (rank == 2) {
-    // A batch's records, or a single record's steps.
-    const int64_t *end = out + 2 * values;
-    size_t rows = tp_Part_rows(part, column);
-    size_t fewest = values < rows / 2;  // skipping empty rows pays only where they are the rule
-    for (size_t row = 0; row < rows; row++) {
-      size_t count = (size_t)(splits[row + 1] - splits[row]);
-      if (count < fewest) continue;
-      out = write_pairs(out, end, (int64_t)(part->first + row), count);
-    }
+  } else if (rank == 3) {
+    write_triples(column, part, out);
+  } else if (values / 3 < part->buffers[column->splits].count) {
+    write_pairs(column, part, out, 4);
   } else {
-    const uint64_t *steps = tp_Part_splits(part, column->steps);
-    for (size_t record = 0; record < part->count; record++) {
-      for (uint64_t row = steps[record]; row < steps[record + 1]; row++) {
-        for (uint64_t i = 0, count = splits[row + 1] - splits[row]; i < count; i++) {
-          *out++ = (int64_t)(part->first + record);
-          *out++ = (int64_t)(row - steps[record]);
-          *out++ = (int64_t)i;
-        }
-      }
-    }
+    write_pairs(column, part, out, 8);
   }
 }
 
@@ -175,14 +187,14 @@ static void write_sparse_shape(const tp_Recipe *recipe, tp_Parts parts, int64_t 
 static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,
                             const int64_t *dims, uint8_t *out) {
   const tp_Recipe *recipe = spec->recipe;
-  size_t value_bytes = tp_Type_size(spec->type) * (spec->open_rank == 2 ? (size_t)dims[1] : 1);
+  size_t value_bytes = spec->value_size * (spec->open_rank == 2 ? (size_t)dims[1] : 1);
   out += tp_Parts_total(before, recipe->column->splits) * value_bytes;
   if (spec->role == TP_ROLE_SPARSE_INDICES) {
     write_sparse_indices(recipe, part, (void *)out);
   } else if (spec->role == TP_ROLE_SORTED_INDICES) {
-    tp_write_indexed_indices(recipe, part, (void *)out);
+    tp_write_sorted_indices(recipe, part, (void *)out);
   } else if (spec->role == TP_ROLE_SORTED_VALUES) {
-    tp_write_indexed_values(recipe, part, out);
+    tp_write_sorted_values(recipe, part, out);
   } else {
     tp_Part_write_values(part, recipe->column, out);
   }
@@ -206,7 +218,7 @@ void tp_write_output(const tp_OutputSpec *spec, tp_Parts parts, size_t index, co
       write_splits(spec, before, part, data);
       break;
     case TP_ROLE_PARTITION_SPLITS:
-      tp_write_level_splits(spec, before, part, data);
+      tp_write_partition_splits(spec, before, part, data);
       break;
     case TP_ROLE_DENSE_SHAPE:
       if (index == 0) write_sparse_shape(spec->recipe, parts, data);

@@ -3,6 +3,7 @@
 
 #include "base/threads.h"
 #include "example/outputs.h"
+#include "example/scan.h"
 
 // Below this much work a thread costs more to start than it saves.
 #define BYTES_PER_THREAD (256 * 1024)
@@ -62,6 +63,7 @@ static void release_scratch(tp_Parser *parser) {
   }
   for (tp_Part *part = parser->parts; part < parser->parts + TP_COUNT_OF(parser->parts); part++) {
     tp_Buffer_release(&part->slots);
+    tp_Buffer_release(&part->present);
     tp_Buffer_release(&part->order);
     tp_Buffer_release(&part->blocks);
     for (size_t i = 0; part->buffers && i < parser->plan->buffer_count; i++) {
@@ -132,7 +134,7 @@ static bool measure(tp_Parser *parser, size_t index, tp_Error *error) {
   output->count = (size_t)count;
   output->data = NULL;
 
-  uint64_t bytes = tp_saturating_multiply(count, tp_Type_size(spec->type));
+  uint64_t bytes = tp_saturating_multiply(count, spec->value_size);
   uint64_t limit = tp_output_limit(parser->input_bytes);
   if (TP_UNLIKELY(bytes > limit - parser->output_bytes)) {
     return tp_fail(
@@ -163,7 +165,7 @@ static bool supply_memory(tp_Parser *parser, bool fixed, tp_Error *error) {
     const tp_OutputSpec *spec = &parser->plan->outputs[i];
     if (spec->role == TP_ROLE_VALUES && spec->type != TP_INT64 && parser->part_count == 1) {
       output->data = parser->parts[0].buffers[spec->recipe->column->values].data;
-    } else if (tp_Buffer_reserve(&parser->owned[i], output->count * tp_Type_size(spec->type), 1)) {
+    } else if (tp_Buffer_reserve(&parser->owned[i], output->count * spec->value_size, 1)) {
       output->data = parser->owned[i].data;
     } else {
       return tp_fail_no_memory(error);

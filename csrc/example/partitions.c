@@ -1,5 +1,4 @@
-// RaggedFeature partitions. Each is checked row by row, so that no value moves between records.
-#include "example/outputs.h"
+#include "example/partitions.h"
 
 typedef struct {
   const int64_t *entries;
@@ -128,8 +127,8 @@ TP_INLINE void write_row(const tp_Level *level, Row row, uint64_t groups, uint64
   }
 }
 
-void tp_write_level_splits(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,
-                           void *data) {
+void tp_write_partition_splits(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,
+                               void *data) {
   const tp_Level *level = spec->level;
   const uint64_t *inner = tp_Part_splits(part, level->inner);
   const uint64_t *outer = tp_Part_splits(part, level->outer);

@@ -112,6 +112,7 @@ static bool add_outputs(tp_Plan *plan, const tp_Feature *feature, const tp_Recip
                             .inner_count = 1};
     if (role == TP_ROLE_PARTITION_SPLITS) spec->level = &recipe->levels[level++];
     if (tp_Role_holds_values(role) && !shape_values(plan, feature, spec)) return false;
+    spec->value_size = tp_Type_size(spec->type);
   }
   return true;
 }

@@ -16,14 +16,17 @@ typedef struct {
   bool in_list;
   bool is_fixed;
   bool is_required;
+  size_t number;  // in the plan
 
   size_t width;  // fixed: values a record
   const void *defaults;
   size_t output;
 
+  bool is_read;       // by a recipe; otherwise its ints stay packed until they are written out
+  bool has_all_rows;  // otherwise records that lack the key have no row
   size_t values;
-  size_t packed;  // int64: varints that follow the values, checked and counted but not yet decoded
-  size_t splits;  // of both by row
+  size_t packed;  // int64: the values as varints
+  size_t splits;  // of values by row
   size_t steps;   // in_list: of rows by record
 } tp_Column;
 
@@ -66,6 +69,7 @@ typedef struct {
   size_t inner_rank;
   const int64_t *inner_dims;
   size_t inner_count;
+  size_t value_size;
 } tp_OutputSpec;
 
 struct tp_Plan {

@@ -9,6 +9,7 @@ typedef struct {
   tp_Type type;
   const tp_Feature *feature;
   const tp_Column **column;
+  bool is_index;  // or a partition, rather than the values
 } Use;
 
 // Features first, then feature lists, with equal keys together.
@@ -20,15 +21,15 @@ static int compare_uses(const void *left, const void *right) {
 
 static size_t list_uses(const tp_Feature *feature, tp_Recipe *recipe, Use *uses) {
   size_t count = 0;
-  uses[count++] = (Use){feature->key, feature->type, feature, &recipe->column};
+  uses[count++] = (Use){feature->key, feature->type, feature, &recipe->column, false};
   for (size_t i = 0; i < recipe->level_count; i++) {
     const tp_Partition *partition = &feature->partitions[i];
     if (partition->kind == TP_UNIFORM_ROW_LENGTH) continue;
-    uses[count++] = (Use){partition->key, TP_INT64, feature, &recipe->levels[i].column};
+    uses[count++] = (Use){partition->key, TP_INT64, feature, &recipe->levels[i].column, true};
   }
   for (size_t i = 0; i < recipe->index_count; i++) {
     tp_Span key = feature->index_keys[i];
-    uses[count++] = (Use){key, TP_INT64, feature, &recipe->index_columns[i]};
+    uses[count++] = (Use){key, TP_INT64, feature, &recipe->index_columns[i], true};
   }
   return count;
 }
@@ -38,6 +39,7 @@ static bool new_column(tp_Plan *plan, const Use *use, tp_Error *error) {
   *column = (tp_Column){
       .key = {tp_Arena_copy(&plan->arena, use->key.data, use->key.size, 1), use->key.size},
       .type = use->type,
+      .number = plan->column_count - 1,
       .in_list = use->feature->in_feature_list,
       .is_fixed = use->feature->layout == TP_DENSE,
   };
@@ -89,9 +91,10 @@ bool tp_Plan_add_columns(tp_Plan *plan, const tp_Feature *features, tp_Error *er
     if (is_new && !new_column(plan, use, error)) return false;
     tp_Column *column = &plan->columns[plan->column_count - 1];
     if (!is_new && !check_shared(column, use, error)) return false;
-    if (column->in_list && use->feature->layout == TP_PADDED && !use->feature->allow_missing) {
-      column->is_required = true;
-    }
+    tp_Layout layout = use->feature->layout;
+    column->is_required |= column->in_list && layout == TP_PADDED && !use->feature->allow_missing;
+    column->is_read |= use->is_index || layout == TP_PADDED || layout == TP_INDEXED;
+    column->has_all_rows |= column->in_list || layout != TP_SPARSE;
     *use->column = column;
   }
   return build_key_tables(plan, error);

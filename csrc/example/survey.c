@@ -45,9 +45,10 @@ static bool mark_present(const tp_Batch *batch, const tp_MapIndex *features,
     tp_Damage damage = tp_index_record(record, features, lists);
     if (damage.fault) return tp_fail_damaged(error, (int64_t)i, record, damage);
     for (size_t key = 0; key < wanted->keys->key_count; key++) {
-      tp_Slot *slot = &wanted->slots[key];
-      found[key * batch->count + i] = slot->data && (lists->keys || has_kind(*slot));
-      *slot = (tp_Slot){0};
+      bool is_there = wanted->findings.present[key];
+      found[key * batch->count + i] =
+          is_there && (lists->keys || has_kind(wanted->findings.slots[key]));
+      wanted->findings.present[key] = 0;
     }
   }
   return true;
@@ -57,10 +58,11 @@ bool tp_find_present(const tp_Batch *batch, const tp_Span *keys, size_t key_coun
                      bool *found, tp_Error *error) {
   tp_Arena arena = {0};
   tp_KeyTable table, no_keys;
-  tp_Slot *slots = tp_Arena_allocate(&arena, key_count, sizeof *slots);
-  tp_MapIndex features = {.keys = in_lists ? &no_keys : &table, .slots = slots};
-  tp_MapIndex lists = {.keys = in_lists ? &table : NULL, .slots = slots};
-  bool ok = (slots || tp_fail_no_memory(error)) &&
+  tp_Findings findings = {tp_Arena_allocate(&arena, key_count, sizeof(tp_Slot)),
+                          tp_Arena_allocate(&arena, key_count, sizeof(uint64_t)), 1};
+  tp_MapIndex features = {.keys = in_lists ? &no_keys : &table, .findings = findings};
+  tp_MapIndex lists = {.keys = in_lists ? &table : NULL, .findings = findings};
+  bool ok = ((findings.slots && findings.present) || tp_fail_no_memory(error)) &&
             tp_KeyTable_build(&table, keys, key_count, &arena, error) &&
             tp_KeyTable_build(&no_keys, keys, 0, &arena, error) &&
             mark_present(batch, &features, &lists, found, error);

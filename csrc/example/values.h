@@ -32,7 +32,7 @@ typedef struct {
 extern __attribute__((visibility("hidden"))) const tp_VarintShape tp_varint_shapes[9];
 
 // The fast paths return TP_DECLINED, or false, for all but a canonical list of their own type that
-// fits the room. That includes an absent slot, and one in pieces.
+// fits the room. That includes an empty slot, and one in pieces.
 
 // The four header bytes of a list whose only chunk has `size` < 126 bytes.
 TP_INLINE uint32_t tp_short_header(uint32_t list_tag, size_t size) {
@@ -66,6 +66,7 @@ TP_INLINE bool tp_find_packed(tp_Slot slot, uint32_t list_tag, tp_Span *packed) 
 // branch on their size, and longer ones the wait for memcpy's string instruction.
 TP_INLINE void tp_copy_packed(uint8_t *to, tp_Span packed, const uint8_t *record_end) {
   size_t done = 0, readable = (size_t)(record_end - packed.data);
+  TP_ASSERT(packed.size <= readable);
   do {
     if (TP_UNLIKELY(done + TP_COPY_STEP > readable)) {
       memcpy(to + done, packed.data + done, packed.size - done);

@@ -1,6 +1,4 @@
-// SparseFeature: values whose indices are stored under other keys. They are checked record by
-// record, and sorted stably within each.
-#include "example/outputs.h"
+#include "example/sparse_feature.h"
 
 #define SHORT_RUN 64
 
@@ -105,7 +103,7 @@ static void check_index(tp_Part *part, const tp_Recipe *recipe, size_t which) {
   }
 }
 
-void tp_Part_check_indexed(tp_Part *part, const tp_Recipe *recipe) {
+void tp_Part_sort_sparse_feature(tp_Part *part, const tp_Recipe *recipe) {
   for (size_t i = 0; i < recipe->index_count; i++) check_index(part, recipe, i);
   if (part->error.status) return;
 
@@ -124,7 +122,7 @@ void tp_Part_check_indexed(tp_Part *part, const tp_Recipe *recipe) {
   }
 }
 
-void tp_write_indexed_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
+void tp_write_sorted_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
   const uint64_t *splits = tp_Part_splits(part, recipe->column->splits);
   const uint64_t *order = part->buffers[recipe->order].data;
   const Indices indices = indices_of(recipe, part);
@@ -144,7 +142,7 @@ TP_INLINE void gather(uint8_t *out, const tp_Buffer *values, const uint64_t *ord
   }
 }
 
-void tp_write_indexed_values(const tp_Recipe *recipe, const tp_Part *part, uint8_t *out) {
+void tp_write_sorted_values(const tp_Recipe *recipe, const tp_Part *part, uint8_t *out) {
   const tp_Buffer *values = &part->buffers[recipe->column->values];
   const uint64_t *order = part->buffers[recipe->order].data;
   if (recipe->column->type == TP_FLOAT32) {
