@@ -156,13 +156,3 @@ parse: Callable[[object, Any, bool], Any] = builtins.parse
 fingerprint_specs: Callable[[object, Callable[[Any], object], list[object] | None], bytes] = (
     builtins.fingerprint_specs
 )
-
-
-def __getattr__(name: str) -> Any:
-    """Names that have moved to parsing.plans, until their users follow."""
-    if name not in ("Layout", "Spec", "compile_plan", "read_feature"):
-        raise AttributeError(name)
-    moved = __import__("tflite_parse.parsing.plans", fromlist=[name])
-    if name == "read_feature":
-        return lambda feature: moved.Spec.of(feature_fields(feature))
-    return getattr(moved, name)
