@@ -32,12 +32,36 @@ PyObject *tp_py_raise(const tp_Error *error);
 
 // Uninitialised, or for strings full of NULLs.
 PyObject *tp_py_new_array(tp_Type type, const int64_t *dims, size_t rank);
+
+// Memory that one call's tiny arrays share, which makes each a third cheaper. It starts as zeros,
+// and is worth having from TP_MIN_SLAB_ARRAYS on. Given NULL, each array has its own memory.
+typedef struct {
+  PyObject *owner;
+  size_t left;
+} tp_Slab;
+#define TP_MIN_SLAB_ARRAYS 8
+
+void tp_Slab_release(tp_Slab *slab);
+PyObject *tp_Slab_new_array(tp_Slab *slab, const tp_Output *like);
 // A copy of the tensor; strings become an object array of bytes.
-PyObject *tp_py_copy_tensor(const tp_Output *tensor);
+PyObject *tp_Slab_copy_tensor(tp_Slab *slab, const tp_Output *tensor);
+static inline PyObject *tp_py_copy_tensor(const tp_Output *tensor) {
+  return tp_Slab_copy_tensor(NULL, tensor);
+}
+
 // Strings as their shape, an int64 array of offsets and a uint8 array of bytes. The caller releases
 // those that are set, even if this returns false.
 bool tp_py_pack_strings(const tp_Output *strings, PyObject **shape, PyObject **offsets,
                         PyObject **bytes);
+
+// ---- pool.c, anchors.c and strings.c ----
+
+// Sets `*data` to so many bytes, and returns the object that keeps them.
+PyObject *tp_py_take_pooled(size_t size, void **data);
+// tp_py_bytes, for one of many.
+PyObject *tp_py_anchored_bytes(tp_Span string);
+// Sets each of `out`, which start as NULL, to a new reference. Those before a failure stay set.
+bool tp_py_fill_bytes(PyObject **out, const tp_Span *strings, size_t count);
 
 // ---- inputs.c ----
 

@@ -82,13 +82,14 @@ typedef struct {
   uint64_t input_bytes;
   const tp_Results *results;
   PyObject **objects;
+  tp_Slab *slab;
 } Call;
 
 static bool bind_numbers(const Call *call, bool fixed) {
   for (size_t i = 0; i < call->output_count; i++) {
     tp_Output *output = &call->outputs[i];
     if (output->is_fixed != fixed || output->type == TP_STRING) continue;
-    PyObject *array = tp_py_new_array(output->type, output->dims, output->rank);
+    PyObject *array = tp_Slab_new_array(call->slab, output);
     if (!array) return false;
     output->data = PyArray_DATA((PyArrayObject *)array);
     call->objects[i] = array;
@@ -147,11 +148,13 @@ PyObject *tp_py_parse(PyObject *const *arguments) {
   if (!shared) return NULL;
   Workspace *workspace = take_workspace(shared);
   if (!workspace) return PyErr_NoMemory();
+  tp_Slab slab = {0};
   Call call = {.parser = workspace->parser,
                .outputs = tp_Parser_outputs(workspace->parser),
                .output_count = shared->plan->output_count,
                .results = &shared->results,
-               .objects = workspace->objects};
+               .objects = workspace->objects,
+               .slab = shared->plan->output_count >= TP_MIN_SLAB_ARRAYS ? &slab : NULL};
   PyObject *result = NULL;
   tp_Records records;
   if (tp_Records_acquire(&records, arguments[1], &workspace->spans)) {
@@ -159,6 +162,7 @@ PyObject *tp_py_parse(PyObject *const *arguments) {
     if (parse(&call, &batch)) result = tp_Results_group(call.results, call.objects, batch.single);
     tp_Records_release(&records);
   }
+  tp_Slab_release(&slab);
   return_workspace(shared, workspace);
   return result;
 }
