@@ -8,21 +8,22 @@
 #define LIST_HEADERS (3 * TP_MAX_HEADER_BYTES)
 
 typedef struct {
-  tp_Writer *writer;
+  tp_Writer writer;  // a copy, which the bytes that it writes cannot alias
   int64_t index;
   tp_Error *error;
 } Encoder;
 
 // Room for `least` bytes and up to `more` besides. A record past the limit is refused unwritten.
-TP_INLINE bool reserve(const Encoder *encoder, uint64_t least, uint64_t more) {
-  return tp_check_record_size(tp_Writer_size(encoder->writer) + least, encoder->index,
-                              encoder->error) &&
-         (tp_Writer_reserve(encoder->writer, least + more) || tp_fail_no_memory(encoder->error));
+TP_INLINE bool reserve(Encoder *encoder, uint64_t least, uint64_t more) {
+  uint64_t size = tp_Writer_size(&encoder->writer) + least;
+  if (!tp_check_record_size(size, encoder->index, encoder->error)) return false;
+  if (TP_LIKELY(tp_Writer_reserve(&encoder->writer, least + more))) return true;
+  tp_fail_no_memory(encoder->error);
+  return false;
 }
 
-TP_INLINE bool write_values(const Encoder *encoder, tp_Type type, const void *values,
-                            size_t count) {
-  tp_Writer *writer = encoder->writer;
+TP_INLINE bool write_values(Encoder *encoder, tp_Type type, const void *values, size_t count) {
+  tp_Writer *writer = &encoder->writer;
   uint64_t each_at_worst = (uint64_t)count * TP_MAX_VARINT_BYTES + LIST_HEADERS;
   if (type == TP_INT64) {
     if (!reserve(encoder, count, each_at_worst)) return false;
@@ -31,16 +32,18 @@ TP_INLINE bool write_values(const Encoder *encoder, tp_Type type, const void *va
     if (!reserve(encoder, (uint64_t)count * sizeof(float), LIST_HEADERS)) return false;
     tp_Writer_bytes(writer, (tp_Span){values, count * sizeof(float)});
   } else {
-    if (!reserve(encoder, tp_total_size(values, count), each_at_worst)) return false;
-    for (size_t i = count; i-- > 0;) tp_Writer_field(writer, TP_TAG_CHUNK, ((tp_Span *)values)[i]);
+    const tp_Span *strings = values;
+    uint64_t bytes = count == 1 ? strings->size : tp_total_size(strings, count);
+    if (!reserve(encoder, bytes, each_at_worst)) return false;
+    for (size_t i = count; i-- > 0;) tp_Writer_field(writer, TP_TAG_CHUNK, strings[i]);
   }
   return true;
 }
 
 // Writes a Feature, as a step if `is_step`. Otherwise `end_entry` gives it its header.
-TP_INLINE bool write_list(const Encoder *encoder, tp_Type type, const void *values, size_t count,
+TP_INLINE bool write_list(Encoder *encoder, tp_Type type, const void *values, size_t count,
                           bool is_step) {
-  tp_Writer *writer = encoder->writer;
+  tp_Writer *writer = &encoder->writer;
   size_t mark = tp_Writer_size(writer);
   if (!write_values(encoder, type, values, type ? count : 0)) return false;
   if (type && type != TP_STRING && count) tp_Writer_enclose(writer, TP_TAG_CHUNK, mark);
@@ -49,20 +52,20 @@ TP_INLINE bool write_list(const Encoder *encoder, tp_Type type, const void *valu
   return true;
 }
 
-TP_INLINE bool end_entry(const Encoder *encoder, tp_Span key, size_t mark) {
+TP_INLINE bool end_entry(Encoder *encoder, tp_Span key, size_t mark) {
   if (!reserve(encoder, key.size, 3 * TP_MAX_HEADER_BYTES)) return false;
-  tp_Writer_enclose(encoder->writer, TP_TAG_VALUE, mark);
-  tp_Writer_field(encoder->writer, TP_TAG_KEY, key);
-  tp_Writer_enclose(encoder->writer, TP_TAG_ENTRY, mark);
+  tp_Writer_enclose(&encoder->writer, TP_TAG_VALUE, mark);
+  tp_Writer_field(&encoder->writer, TP_TAG_KEY, key);
+  tp_Writer_enclose(&encoder->writer, TP_TAG_ENTRY, mark);
   return true;
 }
 
 // Writes the entries of the features, or of the feature lists.
-typedef bool EntryWriter(const Encoder *encoder, const void *source, bool has_steps);
+typedef bool EntryWriter(Encoder *encoder, const void *source, bool has_steps);
 
-static bool write_record(const Encoder *encoder, tp_Message message, EntryWriter *write_entries,
-                         const void *source) {
-  tp_Writer *writer = encoder->writer;
+TP_INLINE bool write_maps(Encoder *encoder, tp_Message message, EntryWriter *write_entries,
+                          const void *source) {
+  tp_Writer *writer = &encoder->writer;
   tp_Writer_clear(writer);
   for (int has_steps = message == TP_SEQUENCE_EXAMPLE; has_steps >= 0; has_steps--) {
     size_t mark = tp_Writer_size(writer);
@@ -74,12 +77,12 @@ static bool write_record(const Encoder *encoder, tp_Message message, EntryWriter
   return tp_check_record_size(tp_Writer_size(writer), encoder->index, encoder->error);
 }
 
-static bool write_items(const Encoder *encoder, const void *source, bool has_steps) {
+TP_INLINE bool write_items(Encoder *encoder, const void *source, bool has_steps) {
   const tp_Contents *contents = source;
   for (size_t i = contents->items.count; i-- > 0;) {
     const tp_Item *item = tp_Contents_item(contents, i);
     if (item->has_steps != has_steps) continue;
-    size_t mark = tp_Writer_size(encoder->writer);
+    size_t mark = tp_Writer_size(&encoder->writer);
     for (size_t step = item->list_count; step-- > 0;) {
       const tp_List *list = tp_Contents_list(contents, item, step);
       const void *values = list->count ? tp_Contents_values(contents, list) : NULL;
@@ -92,23 +95,28 @@ static bool write_items(const Encoder *encoder, const void *source, bool has_ste
 
 bool tp_encode_contents(const tp_Contents *contents, tp_Message message, tp_Writer *writer,
                         tp_Error *error) {
-  return write_record(&(Encoder){writer, TP_NO_RECORD, error}, message, write_items, contents);
+  Encoder encoder = {*writer, TP_NO_RECORD, error};
+  bool ok = write_maps(&encoder, message, write_items, contents);
+  *writer = encoder.writer;
+  return ok;
 }
 
-TP_INLINE bool write_cell(const Encoder *encoder, const tp_TableColumn *column, size_t list) {
+TP_INLINE bool write_cell(Encoder *encoder, const tp_TableColumn *column, size_t list) {
   tp_Type type = !column->has_kind || column->has_kind[list] ? column->type : TP_NO_TYPE;
-  size_t start = (size_t)column->splits[list], count = (size_t)column->splits[list + 1] - start;
+  const int64_t *splits = column->splits;
+  size_t start = splits ? (size_t)splits[list] : list * column->width;
+  size_t count = splits ? (size_t)splits[list + 1] - start : column->width;
   const void *values = type ? (const uint8_t *)column->values + start * tp_value_size(type) : NULL;
   return write_list(encoder, type, values, count, column->steps);
 }
 
-static bool write_columns(const Encoder *encoder, const void *source, bool has_steps) {
+TP_INLINE bool write_columns(Encoder *encoder, const void *source, bool has_steps) {
   const tp_Table *table = source;
   size_t row = (size_t)encoder->index;
   for (size_t i = table->column_count; i-- > 0;) {
     const tp_TableColumn *column = &table->columns[i];
     if (!column->steps == has_steps || (column->is_present && !column->is_present[row])) continue;
-    size_t mark = tp_Writer_size(encoder->writer);
+    size_t mark = tp_Writer_size(&encoder->writer);
     size_t first = has_steps ? (size_t)column->steps[row] : row;
     for (size_t list = has_steps ? (size_t)column->steps[row + 1] : row + 1; list-- > first;) {
       if (!write_cell(encoder, column, list)) return false;
@@ -119,6 +127,8 @@ static bool write_columns(const Encoder *encoder, const void *source, bool has_s
 }
 
 bool tp_encode_row(const tp_Table *table, size_t row, tp_Writer *writer, tp_Error *error) {
-  return write_record(&(Encoder){writer, (int64_t)row, error}, table->message, write_columns,
-                      table);
+  Encoder encoder = {*writer, (int64_t)row, error};
+  bool ok = write_maps(&encoder, table->message, write_columns, table);
+  *writer = encoder.writer;
+  return ok;
 }

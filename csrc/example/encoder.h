@@ -10,7 +10,8 @@ typedef struct {
   tp_Span key;
   tp_Type type;  // TP_NO_TYPE if no list has a kind
   const void *values;
-  const int64_t *splits;   // of values by list
+  const int64_t *splits;  // of values by list, or NULL if every list has `width`
+  size_t width;
   const bool *has_kind;    // by list, or NULL if all have
   const int64_t *steps;    // of lists by record, or NULL if each record has one list
   const bool *is_present;  // by record, or NULL if all have the key

@@ -64,13 +64,22 @@ static bool read_flags(PyObject *flags, size_t count, const bool **out) {
   return (*out = data_of(flags));
 }
 
+// Takes row splits, or a count of lists and the size of each.
+static bool read_lists(PyObject *splits, size_t value_count, tp_TableColumn *column,
+                       size_t *lists) {
+  if (!PyTuple_Check(splits))
+    return (column->splits = tp_py_read_splits(splits, value_count, lists));
+  if (!PyArg_ParseTuple(splits, "nn", lists, &column->width)) return false;
+  return tp_saturating_multiply(*lists, column->width) <= value_count || refuse("sizes");
+}
+
 static bool read_column(Reader *reader, PyObject *parts, tp_TableColumn *column) {
   PyObject *key, *values, *splits, *has_kind, *steps, *is_present;
   size_t value_count, lists;
   if (!PyArg_ParseTuple(parts, "OOOOOO", &key, &values, &splits, &has_kind, &steps, &is_present) ||
       !tp_py_read_string(key, reader->owners, &column->key) ||
       !read_values(reader, values, column, &value_count) ||
-      !(column->splits = tp_py_read_splits(splits, value_count, &lists))) {
+      !read_lists(splits, value_count, column, &lists)) {
     return false;
   }
   size_t rows = lists;

@@ -6,16 +6,15 @@
 
 #define MIN_CAPACITY 1000
 
-bool tp_Writer_grow(tp_Writer *writer, uint64_t extra) {
-  size_t size = tp_Writer_size(writer);
-  uint64_t capacity = 2 * (uint64_t)size + extra + MIN_CAPACITY;
-  uint8_t *start = capacity <= PTRDIFF_MAX ? malloc((size_t)capacity) : NULL;
-  if (!start) return false;
-  tp_Writer grown = {start, start + capacity, start + capacity};
-  tp_Writer_bytes(&grown, tp_Writer_written(writer));
-  free(writer->start);
-  *writer = grown;
-  return true;
+tp_Writer tp_Writer_grown(tp_Writer writer, uint64_t extra) {
+  uint64_t capacity = 2 * (uint64_t)tp_Writer_size(&writer) + extra + MIN_CAPACITY;
+  tp_Writer grown = {.start = capacity <= PTRDIFF_MAX ? malloc((size_t)capacity) : NULL};
+  if (grown.start) {
+    grown.at = grown.end = grown.start + capacity;
+    tp_Writer_bytes(&grown, tp_Writer_written(&writer));
+  }
+  free(writer.start);
+  return grown;
 }
 
 void tp_Writer_release(tp_Writer *writer) {
@@ -48,21 +47,48 @@ TP_INLINE uint8_t *put_varint(uint8_t *end, uint64_t value) {
 
 typedef uint64_t Pair __attribute__((vector_size(16), aligned(1), may_alias));
 
-// Masks, labels and padding are runs of one-byte varints, which go eight to a word.
+typedef int32_t Lanes __attribute__((vector_size(16)));
+typedef uint32_t Words __attribute__((vector_size(16)));
+
+// put_varint for four values below 2^28, side by side.
+TP_INLINE uint8_t *put_four(uint8_t *end, const Pair *pairs) {
+  Lanes values = (Lanes)(pairs[0] | pairs[1] << 32), sizes = {4, 4, 4, 4};
+  Words words = (Words)values;
+  for (int i = 0; i < 3; i++) words += words & (0xffffff80u << 8 * i);
+  for (int i = 1; i <= 3; i++) {
+    Lanes is_short = values < 1 << 7 * i;
+    words ^= (words ^ words << 8) & (Words)is_short;
+    sizes += is_short;
+  }
+  words |= 0x808080;
+  for (int i = 3; i >= 0; i--) {
+    int lane = i / 2 + i % 2 * 2;
+    memcpy(end - 4, &(uint32_t){words[lane]}, 4);
+    end -= sizes[lane];
+  }
+  return end;
+}
+
 TP_INLINE uint8_t *put_eight(uint8_t *end, const int64_t *values) {
   const Pair *pairs = (const Pair *)values;
   Pair any = pairs[0] | pairs[1] | pairs[2] | pairs[3];
-  if ((any[0] | any[1]) < 0x80) {
+  uint64_t bits = any[0] | any[1];
+  if (bits < 0x80) {  // as in masks, labels and padding
     Pair bytes = pairs[0] | pairs[1] << 16 | pairs[2] << 32 | pairs[3] << 48;
     return memcpy(end - 8, &(uint64_t){bytes[0] | bytes[1] << 8}, 8);
   }
+  if (bits < 1 << 28) return put_four(put_four(end, pairs + 2), pairs);
   for (size_t i = 8; i-- > 0;) end = put_varint(end, (uint64_t)values[i]);
   return end;
 }
 
-void tp_Writer_varints(tp_Writer *writer, const int64_t *values, size_t count) {
-  uint8_t *at = writer->at;
-  for (; count >= 8; count -= 8) at = put_eight(at, values + count - 8);
-  while (count) at = put_varint(at, (uint64_t)values[--count]);
-  writer->at = at;
+uint8_t *tp_put_varints(uint8_t *end, const int64_t *values, size_t count) {
+  // The next list is likely to follow this one, and reading backwards hides that from the
+  // processor.
+  for (uintptr_t next = (uintptr_t)(values + count); count >= 8; count -= 8, next += 64) {
+    __builtin_prefetch((const void *)next);
+    end = put_eight(end, values + count - 8);
+  }
+  while (count) end = put_varint(end, (uint64_t)values[--count]);
+  return end;
 }

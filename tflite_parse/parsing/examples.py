@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,28 +67,25 @@ def as_feature_values(value: Any, is_column: bool = False) -> Array | None:
     return stored
 
 
-@contextlib.contextmanager
-def naming(key: str) -> Iterator[None]:
-    """Puts a feature's name in the errors of converting its values."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"feature {key!r}: {error}") from None
+def named(key: str, error: TypeError | ValueError) -> Exception:
+    """The error of converting a feature's values, with its name."""
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"feature {key!r}: {error}")
 
 
 def _as_array(key: str, value: Any) -> Array | None:
-    with naming(key):
+    try:
         return as_feature_values(value)
+    except (TypeError, ValueError) as error:
+        raise named(key, error) from None
 
 
 def _as_steps(key: str, steps: Iterable[Any]) -> tuple[Any, ...]:
-    if type(steps) is list:
-        return tuple(steps)
-    with naming(key):
+    try:
         if isinstance(steps, str | Record):
             raise TypeError("expected a list of steps, found a string")
-        return tuple(unwrap(steps))
+        return tuple(steps if isinstance(steps, list) else unwrap(steps))
+    except (TypeError, ValueError) as error:
+        raise named(key, error) from None
 
 
 def _as_dict(mapping: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import numpy as np
 from tflite_parse._native.examples import encode_table
 from tflite_parse._values import Array, encode_text
 from tflite_parse.parsing.columns import import_pyarrow
-from tflite_parse.parsing.examples import naming
+from tflite_parse.parsing.examples import named
 from tflite_parse.parsing.strings import StringArray
-from tflite_parse.parsing.table_columns import Column, Level, read_column
+from tflite_parse.parsing.table_arrow import read_arrow
+from tflite_parse.parsing.table_columns import read_column
+from tflite_parse.parsing.table_levels import Column, Level
 
 
 def _row_splits(level: Level) -> Array:
@@ -21,9 +23,8 @@ def _row_splits(level: Level) -> Array:
     return np.ascontiguousarray(level.splits, np.int64)
 
 
-def _flatten(lists: Level, inner: Iterable[Level]) -> Array:
-    """The splits of the values by list, where that loses nothing that a shape cannot restore."""
-    splits = _row_splits(lists)
+def _flatten(lists: Level, inner: Iterable[Level]) -> Array | tuple[int, int]:
+    """The splits of the values by list, or the count and the size of lists that are all alike."""
     for level in inner:
         if not isinstance(level.splits, int):
             raise ValueError(
@@ -31,11 +32,13 @@ def _flatten(lists: Level, inner: Iterable[Level]) -> Array:
                 "name it in feature_lists to store each inner list as a step"
             )
         if level.is_valid is not None:
-            has_null = np.diff(np.searchsorted(np.flatnonzero(~level.is_valid), splits)) > 0
+            nulls = np.flatnonzero(~level.is_valid)
+            has_null = np.diff(np.searchsorted(nulls, _row_splits(lists))) > 0
             if (has_null if lists.is_valid is None else has_null & lists.is_valid).any():
                 raise ValueError("a list holds a null, and a feature has no way to say so")
-        splits = splits if level.splits == 1 else splits * level.splits
-    return splits
+        if level.splits != 1:
+            lists = lists._replace(splits=lists.splits * level.splits)
+    return (lists.length, lists.splits) if isinstance(lists.splits, int) else _row_splits(lists)
 
 
 def _native_column(name: str, column: Column, has_steps: bool) -> tuple[Any, ...]:
@@ -55,18 +58,24 @@ def _native_column(name: str, column: Column, has_steps: bool) -> tuple[Any, ...
     )
 
 
-def _encode(columns: Iterable[tuple[str, Any]], feature_lists: Collection[str]) -> list[bytes]:
+def _encode(
+    columns: Iterable[tuple[str, Any]],
+    read: Callable[[Any], Column],
+    feature_lists: Collection[str],
+) -> list[bytes]:
     native: dict[str, tuple[Any, ...]] = {}
     count = 0
     for name, given in columns:
-        with naming(name):
-            column = read_column(given)
+        try:
+            column = read(given)
             if name in native:
                 raise ValueError("two columns have this name")
             if native and column.levels[0].length != count:
                 raise ValueError(f"expected {count} rows, found {column.levels[0].length}")
             count = column.levels[0].length
             native[name] = _native_column(name, column, name in feature_lists)
+        except (TypeError, ValueError) as error:
+            raise named(name, error) from None
     if unknown := [name for name in feature_lists if name not in native]:
         raise ValueError(f"feature_lists names {unknown[0]!r}, which is no column")
     if not native:
@@ -82,10 +91,10 @@ def encode_examples(table: Any, *, feature_lists: Collection[str] = ()) -> list[
     """
     names = [feature_lists] if isinstance(feature_lists, str) else list(feature_lists)
     if isinstance(table, Mapping) or hasattr(table, "iloc"):
-        return _encode(table.items(), names)
+        return _encode(table.items(), read_column, names)
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"expected a table or a mapping of columns, found {type(table).__name__}")
     records = []
     for batch in import_pyarrow().RecordBatchReader.from_stream(table):
-        records += _encode(zip(batch.schema.names, batch.columns, strict=True), names)
+        records += _encode(zip(batch.schema.names, batch.columns, strict=True), read_arrow, names)
     return records
