@@ -40,8 +40,9 @@ TP_INLINE void *tp_Contents_values(const tp_Contents *contents, const tp_List *l
 
 // Starts an item with no lists. False if out of memory.
 TP_INLINE bool tp_Contents_add_item(tp_Contents *contents, tp_Span key, bool has_steps) {
-  tp_Item item = {key, has_steps, contents->lists.count, 0};
-  return tp_Buffer_append(&contents->items, &item, 1, sizeof item);
+  tp_Item *item = tp_Buffer_extend(&contents->items, 1, sizeof *item);
+  if (item) *item = (tp_Item){key, has_steps, contents->lists.count, 0};
+  return item;
 }
 
 // Makes room for the values of one more list, and returns it, or NULL if out of memory.
@@ -54,10 +55,12 @@ TP_INLINE void *tp_Contents_room(tp_Contents *contents, size_t count, size_t siz
 // Adds a list to the last item, and keeps the first `bytes` of the room as its values.
 TP_INLINE bool tp_Contents_add_list(tp_Contents *contents, tp_Type type, size_t count,
                                     size_t bytes) {
-  tp_List list = {type, count, contents->words.count};
+  tp_List *list = tp_Buffer_extend(&contents->lists, 1, sizeof *list);
+  if (!list) return false;
+  *list = (tp_List){type, count, contents->words.count};
   contents->words.count += (bytes + 7) / 8;
   tp_Contents_item(contents, contents->items.count - 1)->list_count++;
-  return tp_Buffer_append(&contents->lists, &list, 1, sizeof list);
+  return true;
 }
 
 static inline void tp_Contents_release(tp_Contents *contents) {

@@ -3,6 +3,8 @@
 #include "example/values.h"
 #include "example/walk.h"
 
+#define MAX_ONE_PASS_BYTES 4096
+
 typedef struct {
   tp_Span record;
   unsigned flags;
@@ -26,6 +28,18 @@ TP_INLINE tp_Type decode_scalar(tp_Slot slot, void *out) {
   return tp_decode_scalar(slot, TP_STRING, out) ? TP_STRING : TP_NO_TYPE;
 }
 
+// Decodes a canonical list in one pass, if it is small enough to make room for the most that its
+// bytes could hold.
+static bool decode_canonical(Decoder *decoder, tp_Slot slot, tp_Target target) {
+  if (slot.size == 0 || slot.size > MAX_ONE_PASS_BYTES) return false;
+  tp_Type type = tp_list_type(slot.data[0]);
+  target.room = slot.size + TP_VARINT_OVERRUN;
+  target.out = type ? tp_Contents_room(decoder->contents, target.room, tp_value_size(type)) : NULL;
+  size_t count = target.out ? tp_decode_list(slot, type, &target) : TP_DECLINED;
+  return count != TP_DECLINED &&
+         tp_Contents_add_list(decoder->contents, type, count, count * tp_value_size(type));
+}
+
 static bool decode_list(Decoder *decoder, tp_Slot slot) {
   tp_Contents *contents = decoder->contents;
   void *room = tp_Contents_room(contents, 1, sizeof(tp_Span));
@@ -35,6 +49,8 @@ static bool decode_list(Decoder *decoder, tp_Slot slot) {
   if (type) return tp_Contents_add_list(contents, type, 1, sizeof(tp_Span));
 
   tp_Target target = {decoder->varints, tp_Wire_over(decoder->record).end, NULL, 0};
+  if (!(decoder->flags & TP_DECODE_COUNTS_ONLY) && decode_canonical(decoder, slot, target))
+    return true;
   tp_Values values = tp_decode_any(slot, TP_NO_TYPE, &target);
   if (values.fault) {
     decoder->damage = (tp_Damage){values.fault, slot.data};

@@ -25,8 +25,10 @@ TP_INLINE uint32_t tp_list_tag(tp_Type type) {
   return type == TP_FLOAT32 ? TP_TAG_FLOAT_LIST : TP_TAG_INT64_LIST;
 }
 
-TP_INLINE bool tp_is_list_tag(uint32_t tag) {
-  return tag == TP_TAG_BYTES_LIST || tag == TP_TAG_FLOAT_LIST || tag == TP_TAG_INT64_LIST;
+// The reverse, or TP_NO_TYPE for any other tag.
+TP_INLINE tp_Type tp_list_type(uint32_t tag) {
+  if (tag == TP_TAG_BYTES_LIST) return TP_STRING;
+  return tag == TP_TAG_FLOAT_LIST ? TP_FLOAT32 : tag == TP_TAG_INT64_LIST ? TP_INT64 : TP_NO_TYPE;
 }
 
 // tp_Type_size for the three types of features, in a form that the compiler can fold.
@@ -35,10 +37,10 @@ TP_INLINE size_t tp_value_size(tp_Type type) {
 }
 
 TP_INLINE bool tp_check_record_size(uint64_t size, int64_t index, tp_Error *error) {
-  return TP_LIKELY(size <= TP_MAX_RECORD_BYTES) ||
-         tp_fail(error, TP_BAD_RECORD, index, TP_NO_KEY,
-                 "%" PRIu64 " bytes are past the limit of %d for a record", size,
-                 TP_MAX_RECORD_BYTES);
+  if (TP_LIKELY(size <= TP_MAX_RECORD_BYTES)) return true;
+  tp_fail(error, TP_BAD_RECORD, index, TP_NO_KEY,
+          "%" PRIu64 " bytes are past the limit of %d for a record", size, TP_MAX_RECORD_BYTES);
+  return false;
 }
 
 // Whether the four bytes at `at` are: ENTRY length KEY length, with one byte for each length.

@@ -29,7 +29,7 @@ bool tp_Part_start_staging(tp_Part *part, const tp_Column *column) {
          (!column->in_list || tp_Part_start_splits(part, column->steps, part->count));
 }
 
-// ---- Rows that the fast path has declined ------------------------------------------------------
+// ---- Rows in other encodings, or with no room ---------------------------------------------------
 
 // Decodes a row in any encoding to the end of `buffer`, whose count it leaves alone.
 static size_t decode_any(tp_Part *part, const tp_Column *column, const Row *row,
@@ -55,31 +55,6 @@ static void pack_again(const int64_t *values, size_t count, tp_Buffer *packed) {
     *out++ = (uint8_t)value;
   }
   packed->count = (size_t)(out - (uint8_t *)packed->data);
-}
-
-// Takes floats that each follow a tag, four at a time, to spare short lists a branch on their size.
-static size_t strip_float_tags(tp_Span list, const uint8_t *record_end, uint8_t *out) {
-  size_t count = list.size / 5, whole_steps = (count + 3) / 4 * 4;
-  size_t taken = (size_t)(record_end - list.data) >= 5 * whole_steps ? whole_steps : count;
-  bool is_odd = list.size % 5;
-  for (size_t i = 0; i < taken; i++) {
-    is_odd |= (i < count) & (list.data[5 * i] != TP_TAG_UNPACKED_FLOAT);
-    memcpy(out + 4 * i, list.data + 5 * i + 1, 4);
-  }
-  return is_odd ? TP_DECLINED : count;
-}
-
-// Takes a list as proto2 writers give it, with a tag before each number.
-static bool join_unpacked(const tp_Part *part, tp_Type type, const Row *row, tp_Buffer *joined) {
-  tp_Span list;
-  if (row->slot.size & TP_SLOT_IN_PIECES || !tp_unwrap(row->slot, tp_list_tag(type), &list)) {
-    return false;
-  }
-  uint8_t *out = tp_Buffer_end(joined, unit_of(type));
-  size_t added = type == TP_INT64 ? part->varints->strip_tags(list, row->record_end, out)
-                                  : strip_float_tags(list, row->record_end, out);
-  if (added != TP_DECLINED) joined->count += added;
-  return added != TP_DECLINED;
 }
 
 // No number may run on into the next row.
@@ -112,7 +87,7 @@ static TP_NOINLINE bool join_any(tp_Part *part, const tp_Column *column, const R
     if (!tp_Buffer_reserve(joined, type == TP_INT64 ? bytes : bytes / 4 + 1, unit_of(type))) {
       return tp_Part_fail_no_memory(part);
     }
-    if (join_packed(row, type, joined) || join_unpacked(part, type, row, joined)) return true;
+    if (join_packed(row, type, joined)) return true;
   }
   size_t count = decode_any(part, column, row, values);
   if (count == TP_DECLINED) return false;
@@ -145,10 +120,38 @@ TP_INLINE bool join_short(const Row *row, tp_Type type, tp_Buffer *joined) {
   return true;
 }
 
-TP_INLINE bool join_canonical(const Row *row, tp_Type type, tp_Buffer *joined) {
+// Takes floats that each follow a tag, four at a time, to spare short lists a branch on their size.
+TP_INLINE size_t strip_float_tags(tp_Span list, const uint8_t *record_end, uint8_t *out) {
+  size_t count = list.size / 5, done = 0;
+  if ((size_t)(record_end - list.data) < 5 * (count + 4)) return TP_DECLINED;
+  bool is_odd = list.size % 5;
+  do {
+    for (int i = 0; i < 4; i++, done++) {
+      is_odd |= (done < count) & (list.data[5 * done] != TP_TAG_UNPACKED_FLOAT);
+      memcpy(out + 4 * done, list.data + 5 * done + 1, 4);
+    }
+  } while (done < count);
+  return is_odd ? TP_DECLINED : count;
+}
+
+// Takes a list as proto2 writers give it, with a tag before each number.
+TP_INLINE bool join_unpacked(const tp_Part *part, tp_Type type, const Row *row, tp_Buffer *joined) {
+  tp_Span list;
+  if (row->slot.size & TP_SLOT_IN_PIECES || !tp_unwrap(row->slot, tp_list_tag(type), &list)) {
+    return false;
+  }
+  uint8_t *out = tp_Buffer_end(joined, unit_of(type));
+  size_t added = type == TP_INT64 ? part->varints->strip_tags(list, row->record_end, out)
+                                  : strip_float_tags(list, row->record_end, out);
+  if (added != TP_DECLINED) joined->count += added;
+  return added != TP_DECLINED;
+}
+
+TP_INLINE bool join_quickly(const tp_Part *part, const Row *row, tp_Type type, tp_Buffer *joined) {
   if (type != TP_STRING) {
     return TP_LIKELY(has_room(joined, row->slot.size, type)) &&
-           (TP_LIKELY(join_short(row, type, joined)) || join_packed(row, type, joined));
+           (TP_LIKELY(join_short(row, type, joined)) || join_packed(row, type, joined) ||
+            join_unpacked(part, type, row, joined));
   }
   tp_Target target = {.out = tp_Buffer_end(joined, sizeof(tp_Span)),
                       .room = joined->capacity - joined->count};
@@ -176,7 +179,7 @@ TP_INLINE void store_stage(tp_Part *part, const tp_Column *column, const Stage *
 TP_INLINE bool stage_row(tp_Part *part, const tp_Column *column, Stage *stage, Row row,
                          tp_Type type, bool in_list) {
   bool splits_are_full = in_list && stage->splits.count == stage->splits.capacity;
-  if (TP_UNLIKELY(splits_are_full || !join_canonical(&row, type, &stage->joined))) {
+  if (TP_UNLIKELY(splits_are_full || !join_quickly(part, &row, type, &stage->joined))) {
     store_stage(part, column, stage);
     bool ok = join_any(part, column, &(Row){row.record, row.step, row.slot, row.record_end});
     *stage = load_stage(part, column);

@@ -31,7 +31,7 @@ static bool has_kind(tp_Slot feature) {
   tp_Field field;
   for (tp_SlotReader reader = tp_SlotReader_over(feature);
        tp_SlotReader_more(&reader) && !tp_Wire_field(&reader.piece, &field);) {
-    if (tp_is_list_tag(field.tag)) return true;
+    if (tp_list_type(field.tag)) return true;
   }
   return false;
 }

@@ -111,25 +111,23 @@ static tp_Fault read_int64s(tp_Wire wire, const tp_Target *target, size_t room, 
 }
 
 tp_Values tp_decode_any(tp_Slot slot, tp_Type type, const tp_Target *target) {
-  static const struct {
-    tp_Type kind;
-    ListReader *read;
-  } kLists[] = {{TP_STRING, read_strings}, {TP_FLOAT32, read_floats}, {TP_INT64, read_int64s}};
+  static ListReader *const kReaders[] = {
+      [TP_STRING] = read_strings, [TP_FLOAT32] = read_floats, [TP_INT64] = read_int64s};
   tp_Values values = {0};
   for (tp_SlotReader reader = tp_SlotReader_over(slot);
        !values.fault && tp_SlotReader_more(&reader);) {
     tp_Field field;
     if ((values.fault = tp_Wire_field(&reader.piece, &field))) break;
-    if (!tp_is_list_tag(field.tag)) {
+    tp_Type kind = tp_list_type(field.tag);
+    if (!kind) {
       values.has_unknown = true;
       continue;
     }
     // The kinds are a oneof: the same kind again merges, and another replaces.
-    size_t list = (field.tag >> 3) - 1;
-    if (values.kind != kLists[list].kind) values.count = 0;
-    values.kind = kLists[list].kind;
+    if (values.kind != kind) values.count = 0;
+    values.kind = kind;
     size_t room = values.kind == type ? target->room : 0;
-    values.fault = kLists[list].read(tp_Wire_over(field.bytes), target, room, &values);
+    values.fault = kReaders[kind](tp_Wire_over(field.bytes), target, room, &values);
   }
   return values;
 }

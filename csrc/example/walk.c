@@ -1,13 +1,15 @@
 #include "example/walk.h"
 
-static bool is_whole_entry(tp_Span bytes) {
+// Takes an entry that is a key, a value and nothing else.
+TP_INLINE bool read_plain_entry(tp_Span bytes, tp_Entry *entry) {
   tp_Wire wire = tp_Wire_over(bytes);
-  tp_Span key, value;
-  return tp_Wire_item(&wire, TP_TAG_KEY, &key) && tp_Wire_item(&wire, TP_TAG_VALUE, &value) &&
-         tp_Wire_done(&wire);
+  return tp_Wire_item(&wire, TP_TAG_KEY, &entry->key) &&
+         tp_Wire_item(&wire, TP_TAG_VALUE, &entry->value) && tp_Wire_done(&wire);
 }
 
 tp_Damage tp_read_entry(tp_Span bytes, tp_Entry *entry) {
+  entry->unknown = NULL;
+  if (TP_LIKELY(read_plain_entry(bytes, entry))) return (tp_Damage){0};
   *entry = (tp_Entry){.key = {bytes.data, 0}, .value = {bytes.data, 0}};
   tp_Walk walk = tp_Walk_over(bytes);
   bool has_value = false;
@@ -31,7 +33,7 @@ bool tp_Walk_entry(tp_Walk *walk, tp_Entry *entry) {
   if (entry->unknown) walk->unknown = entry->unknown;
   // A message that holds Examples in its first field reads as one Example, a level out of step.
   if (TP_UNLIKELY(entry->value.data == field.bytes.data && entry->value.size == 0) &&
-      is_whole_entry(entry->key)) {
+      read_plain_entry(entry->key, &(tp_Entry){0})) {
     walk->damage =
         (tp_Damage){"it holds other Examples, as an ExampleListWithContext does", field.bytes.data};
   }

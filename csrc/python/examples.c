@@ -8,6 +8,7 @@
 // The records of a file share their keys, so the latest are kept, hashed and ready for a dict.
 #define KEPT_KEY_BITS 11
 #define MAX_KEPT_KEY_BYTES 200
+#define MAX_KEPT_RECORD_BYTES (64 * 1024)
 
 // As protobuf does, this refuses a key that is not UTF-8.
 static PyObject *decode_key(tp_Span key, int64_t record) {
@@ -45,20 +46,21 @@ static bool decode(tp_Span record, int64_t index, unsigned flags, tp_Contents *c
   return tp_decode_record(record, index, flags, contents, &error) || tp_py_raise(&error);
 }
 
-static PyObject *new_list(const tp_Contents *contents, const tp_Item *item, size_t step) {
+static PyObject *new_list(const tp_Contents *contents, const tp_Item *item, size_t step,
+                          tp_Slab *slab) {
   const tp_List *list = tp_Contents_list(contents, item, step);
   if (list->type == TP_NO_TYPE) return Py_NewRef(Py_None);
-  return tp_py_copy_tensor(&(tp_Output){.type = list->type,
-                                        .rank = 1,
-                                        .dims = &(int64_t){(int64_t)list->count},
-                                        .count = list->count,
-                                        .data = tp_Contents_values(contents, list)});
+  return tp_Slab_copy_tensor(slab, &(tp_Output){.type = list->type,
+                                                .rank = 1,
+                                                .dims = &(int64_t){(int64_t)list->count},
+                                                .count = list->count,
+                                                .data = tp_Contents_values(contents, list)});
 }
 
-static PyObject *new_steps(const tp_Contents *contents, const tp_Item *item) {
+static PyObject *new_steps(const tp_Contents *contents, const tp_Item *item, tp_Slab *slab) {
   PyObject *steps = PyList_New((Py_ssize_t)item->list_count);
   for (size_t i = 0; steps && i < item->list_count; i++) {
-    PyObject *step = new_list(contents, item, i);
+    PyObject *step = new_list(contents, item, i, slab);
     if (!step || PyList_SetItem(steps, (Py_ssize_t)i, step) != 0) Py_CLEAR(steps);
   }
   return steps;
@@ -66,15 +68,18 @@ static PyObject *new_steps(const tp_Contents *contents, const tp_Item *item) {
 
 static PyObject *new_map(const tp_Contents *contents, bool has_steps) {
   PyObject *map = PyDict_New();
+  tp_Slab shared = {0}, *slab = contents->lists.count >= TP_MIN_SLAB_ARRAYS ? &shared : NULL;
   for (size_t i = 0; map && i < contents->items.count; i++) {
     const tp_Item *item = tp_Contents_item(contents, i);
     if (item->has_steps != has_steps) continue;
     PyObject *key = new_key(item->key, 0), *value = NULL;
-    if (key) value = has_steps ? new_steps(contents, item) : new_list(contents, item, 0);
+    if (key)
+      value = has_steps ? new_steps(contents, item, slab) : new_list(contents, item, 0, slab);
     if (!value || PyDict_SetItem(map, key, value) != 0) Py_CLEAR(map);
     Py_XDECREF(key);
     Py_XDECREF(value);
   }
+  tp_Slab_release(&shared);
   return map;
 }
 
@@ -84,13 +89,20 @@ static unsigned strictness(PyObject *is_strict) {
 
 static PyObject *decode_first(const tp_Records *records, PyObject *const *arguments) {
   if (records->count != 1) return PyErr_Format(PyExc_ValueError, "expected one record");
-  tp_Contents contents = {0};
+  // The memory of the last small record is kept. It is taken out, as a finalizer may call us again.
+  static tp_Contents spare;
+  tp_Contents contents = spare;
+  spare = (tp_Contents){0};
   bool ok = decode(records->spans[0], 0, strictness(arguments[1]), &contents);
   PyObject *result = ok ? new_map(&contents, false) : NULL;
   if (result && arguments[2] == Py_True) {
     result = Py_BuildValue("NN", result, new_map(&contents, true));
   }
-  tp_Contents_release(&contents);
+  if (records->spans[0].size <= MAX_KEPT_RECORD_BYTES && !spare.items.data && !spare.words.data) {
+    spare = contents;
+  } else {
+    tp_Contents_release(&contents);
+  }
   return result;
 }
 

@@ -120,6 +120,47 @@ def test_the_longest_varint_at_every_place_in_a_block(cpu_variant, before):
     assert outcome(lambda: parse(b"\xff" * 10 + b"\1"))[:2] == (1, "x")
 
 
+@pytest.mark.parametrize("share", [0.02, 0.5, 1])
+@pytest.mark.parametrize("count", [63, 64, 65, 300])
+def test_rare_lists_in_mixed_encodings(cpu_variant, share, count):
+    rng = random.Random(count)
+
+    def draw():
+        size = rng.choice([0, 1, 2, 3, 5, 40])
+        return [rng.getrandbits(rng.choice([7, 21, 63])) for _ in range(size)]
+
+    def write(values):
+        odd = wire.ints(values[:1]) + wire.unpacked_ints(values[1:])
+        return rng.choice([wire.ints(values), wire.unpacked_ints(values), odd])
+
+    rows = [{key: draw() for key in "abc" if rng.random() < share} for _ in range(count)]
+    steps = [[draw() for _ in range(rng.randrange(3))] if "c" in row else [] for row in rows]
+    records = [wire.example(**{key: write(row[key]) for key in row}) for row in rows]
+    for at in (at for at, row in enumerate(rows) if "c" in row):
+        listed = b"".join(wire.field(1, write(step)) for step in steps[at])
+        records[at] += wire.field(2, wire.entry("c", listed))
+    context = {"a": tp.VarLenFeature("int64"), "b": tp.RaggedFeature("int64")}
+    parser = tp.SequenceParser(context, {"c": tp.RaggedFeature("int64")})
+    found, lists, _ = parser(records)
+    cells = [([i, j], v) for i, row in enumerate(rows) for j, v in enumerate(row.get("a", []))]
+    assert list(zip(found["a"].indices.tolist(), found["a"].values.tolist(), strict=True)) == cells
+    assert found["b"].to_list() == [row.get("b", []) for row in rows]
+    assert lists["c"].to_list() == steps
+
+    # Too long a varint is found only after the last record, and must still be blamed on its own.
+    too_long = wire.field(3, rng.choice([b"\x0a\x0b", b"\x08"]) + b"\xff" * 10 + b"\1")
+    in_step = wire.field(2, wire.entry("c", wire.field(1, b"") + wire.field(1, too_long)))
+    for key, bad in {
+        "a": wire.example(a=too_long),
+        "b": wire.example(b=too_long),
+        "c": in_step,
+    }.items():
+        at = rng.randrange(count)
+        record, named, detail = outcome(lambda: parser([*records[:at], bad, *records, bad, b"?"]))
+        assert (record, named) == (at, key)
+        assert detail.endswith("too long" + " at step 1" * (key == "c"))
+
+
 @given(jobs(sizes=(2, 2)))
 def test_concatenated_records_merge(job):
     merged = b"".join(job.records)

@@ -213,7 +213,7 @@ def test_files_of_other_projects(tf, path):
     records = list(tp.read_records(path))
     assert records == list(dataset.as_numpy_iterator())
     if "elwc" in path.name:  # which holds no Examples
-        with pytest.raises(tp.ParseError, match="no Example"):
+        with pytest.raises(tp.ParseError, match="ExampleListWithContext"):
             tp.infer_features(records)
         return
     context, lists = tp.infer_sequence_features(records)

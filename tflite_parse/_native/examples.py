@@ -41,10 +41,3 @@ def read_counts(counts: bytearray) -> dict[str, Any]:
         "most": most,
         "values": values,
     }
-
-
-def __getattr__(name: str) -> Any:
-    """Survey and KeyCounts, until their users import them from parsing.survey."""
-    if name not in ("Survey", "KeyCounts"):
-        raise AttributeError(name)
-    return getattr(__import__("tflite_parse.parsing.survey", fromlist=[name]), name)
