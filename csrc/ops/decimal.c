@@ -5,6 +5,8 @@
 #include "base/platform.h"
 #include "ops/text.h"
 
+#define MAX_SHORT_BYTES 19  // whose digits fit in 64 bits
+
 bool tp_can_parse_as(tp_Type type) {
   return type == TP_FLOAT32 || type == TP_FLOAT64 || type == TP_INT32 || type == TP_INT64 ||
          type == TP_UINT32 || type == TP_UINT64;
@@ -31,11 +33,17 @@ static bool parse_integer(tp_Span text, tp_Type type, void *out) {
   return value <= ((is_narrow ? UINT32_MAX : UINT64_MAX) >> is_signed) + is_negative;
 }
 
-// Where the digits and the power of ten are both exact in the type, one division rounds rightly.
+// Whether a few units in a double's last place could change the float that it rounds to.
+static bool is_near_tie(double value) {
+  uint64_t dropped_bits = tp_load64(&value) & ((1u << 29) - 1);
+  return dropped_bits - ((1u << 28) - 4) <= 8;
+}
+
+// One division rounds rightly if the digits are exact as a double, and is else off by very little.
 static bool parse_short_real(tp_Span text, tp_Type type, void *out) {
   bool is_negative = take_sign(&text), has_point = false;
-  int64_t digits = 0, scale = 1;
-  if (text.size > (type == TP_FLOAT32 ? 11 : 16)) return false;
+  uint64_t digits = 0, scale = 1;
+  if (text.size > MAX_SHORT_BYTES) return false;
   for (size_t i = 0; i < text.size; i++) {
     if (tp_is_digit(text.data[i])) {
       digits = digits * 10 + (text.data[i] & 15);
@@ -46,11 +54,10 @@ static bool parse_short_real(tp_Span text, tp_Type type, void *out) {
       return false;
     }
   }
-  if (text.size == has_point || digits >> (type == TP_FLOAT32 ? 24 : 53)) return false;
-  if (is_negative) scale = -scale;
-  if (type == TP_FLOAT32) *(float *)out = (float)digits / (float)scale;
-  if (type == TP_FLOAT64) *(double *)out = (double)digits / (double)scale;
-  return true;
+  double value = (double)digits / (is_negative ? -(double)scale : (double)scale);
+  if (type == TP_FLOAT32) *(float *)out = (float)value;
+  if (type == TP_FLOAT64) *(double *)out = value;
+  return text.size > has_point && (type == TP_FLOAT32 ? !is_near_tie(value) : digits >> 53 == 0);
 }
 
 static tp_Status parse_any_real(tp_Span text, tp_Type type, void *out) {

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays, mutually_broadcastable_shapes
-from support import oracle
+from support import models, oracle
 from support.answers import matches_tensorflow
-from support.models import strings
+from support.models import Open, strings
 from support.results import assert_same
 from support.tensors import INDEX_TYPES, SHAPES, SOMETIMES, spoil
 from support.text import ANY_TEXT, texts
@@ -141,6 +141,13 @@ def test_string_to_number(draw, op):
     text = st.tuples(spaces, numbers, spaces).map(lambda parts: "".join(parts).encode())
     odd = st.text("+-.0e1x \0infa", max_size=5).map(str.encode)
     return {"string_tensor": spoil(draw, draw(texts(SHAPES, text)), odd), "out_type": dtype}
+
+
+def test_a_float_just_off_a_tie_is_rounded_once():
+    text = strings([b"16777217.0000000001", b"16777217", b"16777218.9999999999"])
+    content = models.one_op_model("StringToNumber", [Open("string", (3,))], [Open("float32")])
+    (numbers,) = models.invoke(models.interpreter(content, "delegate"), text)
+    assert numbers.tolist() == [16777218, 16777216, 16777218]
 
 
 @matches_tensorflow("StringLength")

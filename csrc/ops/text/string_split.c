@@ -9,6 +9,7 @@ typedef struct {
   tp_Span separator;
   int64_t max_splits;
   bool skips_empty;
+  bool is_in_separator[256];
 } Rule;
 
 // Appends the tokens of one string. False if memory ran out.
@@ -28,7 +29,7 @@ static bool split_at_separator(const Rule *rule, tp_Span text, tp_Buffer *tokens
 static bool split_at_any_byte(const Rule *rule, tp_Span text, tp_Buffer *tokens) {
   tp_Span set = rule->separator;
   for (size_t start = 0, end = 0; text.size && end <= text.size; end++) {
-    if (set.size && end < text.size && !memchr(set.data, text.data[end], set.size)) continue;
+    while (set.size && end < text.size && !rule->is_in_separator[text.data[end]]) end++;
     tp_Span token = {text.data + start, end - start};
     start = set.size ? end + 1 : end;
     if (!token.size && (rule->skips_empty || !set.size)) continue;
@@ -70,6 +71,8 @@ static bool run(tp_Node *node, Splitter *split) {
   if (rule.separator.size > MAX_SEPARATOR_BYTES) {
     return tp_Node_fail(node, "the separator is past the limit of %d bytes", MAX_SEPARATOR_BYTES);
   }
+  for (size_t i = 0; i < rule.separator.size; i++)
+    rule.is_in_separator[rule.separator.data[i]] = true;
   size_t *ends = tp_Node_scratch(node, input->count, sizeof *ends);
   tp_Buffer tokens = {0};
   bool ok = ends;
