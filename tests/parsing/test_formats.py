@@ -8,9 +8,8 @@ from support import PUBLIC, formats, needs_public, wire
 from support.results import assert_same
 
 import tflite_parse as tp
+from tflite_parse import parse_example_list, parse_tensor
 from tflite_parse._native.formats import split_example_lists
-from tflite_parse.parsing.example_lists import parse_example_list
-from tflite_parse.parsing.tensor_protos import parse_tensor
 
 
 @given(st.data(), st.sampled_from(list(formats.TENSOR_TYPES)))

@@ -102,8 +102,9 @@ def test_a_lost_attribute_is_refused_with_the_cure():
     message = r"drops its attribute extent; convert with tf\.lite\.OpsSet\.SELECT_TF_OPS"
     with pytest.raises(RuntimeError, match=message):
         models.invoke(models.interpreter(after_parsing(), "resolver", resolver), strings(RECORDS))
-    assert "extent" in resolver.lacks(last_node(after_parsing()))
-    assert resolver.lacks(last_node(after_parsing("FlexMine"))) is None
+    with pytest.raises(tp.ModelError, match=f"Mine: .*{message}"):
+        tp.Model(after_parsing(), resolver=resolver)
+    assert tp.Model(after_parsing("FlexMine"), resolver=resolver)(RECORDS)["out"].tolist() == [1, 2]
 
 
 def last_node(content):

@@ -14,6 +14,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from tflite_parse._native.options import numpy_type
+from tflite_parse.errors import printable
 from tflite_parse.graph.elements import TYPE_NAMES
 
 # Each attribute's kind, in TensorFlow's words. One that is left out comes as it is stored.
@@ -58,14 +59,15 @@ def without_dropped(declaration: Declaration) -> Declaration:
     return {name: kind for name, kind in declaration.items() if kind not in _DROPPED}
 
 
-def explain_lost(declaration: Declaration, stored: Collection[str]) -> str | None:
+def explain_lost(op: str, declaration: Declaration, stored: Collection[str]) -> str | None:
     """Why a plain node with these attributes cannot run, if it cannot."""
     lost = [name for name, kind in declaration.items() if kind in _DROPPED and name not in stored]
     if not lost:
         return None
     return (
-        f"a conversion with allow_custom_ops alone drops its attribute {', '.join(lost)}; "
-        "convert with tf.lite.OpsSet.SELECT_TF_OPS, as `tflite-parse convert` does"
+        f"{printable(op)}: a conversion with allow_custom_ops alone drops its attribute "
+        f"{', '.join(lost)}; convert with tf.lite.OpsSet.SELECT_TF_OPS, "
+        "as `tflite-parse convert` does"
     )
 
 

@@ -31,12 +31,12 @@ class PythonOp:
             if self.import_libraries:
                 self.import_libraries(stored)
         except ImportError as error:
-            return str(error)
-        return explain_lost(self.declaration, stored)
+            return f"{printable(self.name)}: {error}"
+        return explain_lost(self.name, self.declaration, stored)
 
     def __call__(self, inputs: list[Array], stored: dict[str, Any], types: list[str]) -> Any:
-        if problem := explain_lost(self.declaration, stored):
-            raise ModelError(f"{self.name}: {problem}")
+        if problem := explain_lost(self.name, self.declaration, stored):
+            raise ModelError(problem)
         dtypes: dict[str, list[Any]] = {
             "inputs": [a.dtype for a in inputs],
             "outputs": list(map(numpy_type, types)),
