@@ -7,10 +7,9 @@ and tensors.
 from __future__ import annotations
 
 import functools
-import importlib.resources
 import re
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from tflite_parse._native.options import numpy_type
@@ -30,7 +29,9 @@ _USUAL_DECLARATION = {"T": "type"}
 
 @functools.cache
 def _tensorflow_ops() -> dict[str, dict[str, Declaration]]:
-    table = importlib.resources.files(__package__) / "tensorflow_ops.toml"
+    import tomllib  # slow to import, and most models never need it
+
+    table = Path(__file__).with_name("tensorflow_ops.toml")
     return tomllib.loads(table.read_text(encoding="utf-8"))
 
 
