@@ -9,7 +9,7 @@ from support.command import cli
 
 def test_bench_reports_each_of_our_nodes():
     folder = DATA / "models/module_varlen_embed_sparse"
-    arguments = "bench", folder / "flex.tflite", folder / "records.tfrecord", "--seconds", 0
+    arguments = "bench", folder / "flex.tflite", DATA / "records.tfrecord", "--seconds", 0
     report = json.loads(cli(*arguments, "--batch-size", 4, "--json"))
     assert (report["batch_size"], report["calls"]) == (4, 5)
     assert {node["op"]: node["count"] for node in report["nodes"]} == dict.fromkeys(
