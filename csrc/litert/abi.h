@@ -1,5 +1,5 @@
 // Our mirror of the LiteRT structs that a kernel and a delegate touch. The pip runtimes ship no
-// headers. These structs only grow at their ends; docs/design.md says what is checked at run time.
+// headers. These structs only grow at their ends; docs/litert.md says what is checked at run time.
 #ifndef TP_LITERT_ABI_H
 #define TP_LITERT_ABI_H
 
