@@ -33,8 +33,8 @@ class Draft:
     @classmethod
     def of(cls, file: ModelFile) -> Draft:
         graphs = [
-            Graph(name, [file.tensor(index, i) for i in range(len(tensors))], list(nodes), *ends)
-            for index, (name, tensors, nodes, *ends) in enumerate(file.subgraphs)
+            Graph(name, file.tensors(index), list(nodes), *ends)
+            for index, (name, _, nodes, *ends) in enumerate(file.subgraphs)
         ]
         with file.reading():
             metadata = [(m["name"], file.buffer(m["buffer"])) for m in file.root["metadata"]]

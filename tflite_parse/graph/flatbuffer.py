@@ -59,6 +59,8 @@ def _read_fields(body: str) -> dict[str, _Field]:
 
 
 TABLES = {name: _read_fields(body) for name, _, body in _declarations("table")}
+_MOST_FIELDS = max(map(len, TABLES.values()))
+_EMPTY = {"string": "", "[ubyte]": memoryview(b"")}
 
 
 class Reader:
@@ -67,9 +69,19 @@ class Reader:
     def __init__(self, content: bytes) -> None:
         self.content = memoryview(content)
         self._reads_left = _READS_PER_BYTE * len(content)
+        self._offsets: dict[int, tuple[int, ...]] = {}
 
     def root(self) -> Table:
         return Table(self, "Model", _unpack_uint(self.content, 0)[0])
+
+    def offsets(self, start: int) -> tuple[int, ...]:
+        """Where each field lies in the tables that share the list at `start`, or 0 if absent."""
+        if start not in self._offsets:
+            (size,) = _unpack_ushort(self.cut(start, 2))
+            count = min(max(size // 2 - 2, 0), _MOST_FIELDS)
+            stored = struct.unpack_from(f"<{count}H", self.content, start + 4)
+            self._offsets[start] = stored + (0,) * (_MOST_FIELDS - count)
+        return self._offsets[start]
 
     def spend(self, reads: int) -> None:
         self._reads_left -= reads
@@ -77,43 +89,39 @@ class Reader:
             raise ValueError("it describes far more than it holds")
 
     def cut(self, start: int, size: int) -> memoryview:
-        if start + size > len(self.content):
-            raise ValueError("a part of it lies past its end")
+        if start < 0 or start + size > len(self.content):
+            raise ValueError("a part of it lies outside it")
         return self.content[start : start + size]
 
 
 class Table:
     """An absent field reads as its default, as empty, or if it is a table as None."""
 
-    __slots__ = ("_offsets", "kind", "position", "reader")
+    __slots__ = ("_fields", "_offsets", "kind", "position", "reader")
 
     def __init__(self, reader: Reader, kind: str, position: int) -> None:
         self.reader, self.kind, self.position = reader, kind, position
-        self._offsets: tuple[int, ...] | None = None
-
-    def _read_offsets(self) -> tuple[int, ...]:
-        content = self.reader.content
-        start = self.position - _unpack_int(content, self.position)[0]
-        if start < 0:
-            raise ValueError("a part of it lies before its start")
-        count = min(max(_unpack_ushort(content, start)[0] // 2 - 2, 0), len(TABLES[self.kind]))
-        self._offsets = struct.unpack_from(f"<{count}H", content, start + 4)
-        return self._offsets
+        self._fields = TABLES[kind]
+        self._offsets: tuple[int, ...] = ()
 
     def __getitem__(self, name: str) -> Any:
-        slot, kind, scalar, default = TABLES[self.kind][name]
-        offsets, content = self._offsets or self._read_offsets(), self.reader.content
-        offset = offsets[slot] if slot < len(offsets) else 0
+        slot, kind, scalar, default = self._fields[name]
+        content = self.reader.content
+        if not self._offsets:
+            self._offsets = self.reader.offsets(
+                self.position - _unpack_int(content, self.position)[0]
+            )
+        offset = self._offsets[slot]
         at = self.position + offset
         if scalar:
             return scalar.unpack_from(content, at)[0] if offset else default
-        if offset:
-            at += _unpack_uint(content, at)[0]
+        if not offset:
+            return _EMPTY.get(kind, () if kind[0] == "[" else None)
+        at += _unpack_uint(content, at)[0]
         if kind == "string" or kind[0] == "[":
-            count = _unpack_uint(content, at)[0] if offset else 0
-            return self._read_vector(kind.strip("[]"), at + 4 if offset else 0, count)
+            return self._read_vector(kind.strip("[]"), at + 4, _unpack_uint(content, at)[0])
         member = ENUMS[kind].get(self[f"{name}_type"]) if kind in ENUMS else kind
-        return Table(self.reader, member, at) if offset and member else None
+        return Table(self.reader, member, at) if member else None
 
     def _read_vector(self, item: str, start: int, count: int) -> Any:
         reader = self.reader

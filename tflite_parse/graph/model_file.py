@@ -135,6 +135,10 @@ class ModelFile:
                 self._tensors[subgraph, index] = self._read_tensor(table)
         return self._tensors[subgraph, index]
 
+    def tensors(self, subgraph: int) -> list[Tensor]:
+        with self.reading():
+            return list(map(self._read_tensor, self.subgraphs[subgraph].tensors))
+
     def _read_tensor(self, table: flatbuffer.Table) -> Tensor:
         number = table["type"]
         return Tensor(
