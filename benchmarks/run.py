@@ -12,7 +12,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-import workloads
 from timing import geometric_mean
 from workloads import COMPOSITES, COPIES, MAIN, OTHERS
 
@@ -32,6 +31,16 @@ class Section(NamedTuple):
 
 TF = "TensorFlow"
 SECTIONS = {
+    "model1": Section("Whole models, batch 1", TF, "models.beside_tensorflow", (1,)),
+    "model256": Section("Whole models, batch 256", TF, "models.beside_tensorflow", (256,)),
+    "model4096": Section(
+        "Whole models, batch 4,096, two threads", TF, "models.beside_tensorflow", (4096, 2), 2
+    ),
+    "unfused": Section("Whole models, batch 1", "optimize=False", "models.beside_unfused", (1,)),
+    "sizes": Section(
+        "Batch sizes that change on every call", "Steady", "models.changing_sizes", is_overhead=True
+    ),
+    "load": Section("Loading", "optimize=False", "models.loading", is_overhead=True),
     "parser": Section("Parser, batch 1,024", TF, "parsing.parser", (MAIN, 1024)),
     "op": Section("The op's invoke, batch 1,024", "Bare kernel", "parsing.op", (MAIN, 1024)),
     "threads": Section(
@@ -67,8 +76,6 @@ SECTIONS = {
     ),
     "eager": Section("The functions, batch 1", "Eager TensorFlow", "parsing.functions", (True,)),
     "scaling": Section("Ten times the job", "The smaller job", "parsing.scaling", is_overhead=True),
-    "model": Section("A feature-column model", TF, "models.beside_tensorflow"),
-    "overhead": Section("Model", "Bare invoke", "models.beside_the_bare_invoke", is_overhead=True),
     "cli": Section("tflite-parse run", "Bare invokes", "models.command_line", is_overhead=True),
     "plain": Section("read_batches, plain files", "tf.data", "files.read_batches", ("",), 0),
     "gzip": Section("read_batches, gzip files", "tf.data", "files.read_batches", ("GZIP",), 0),
@@ -109,7 +116,7 @@ def print_table(section, variant, rows):
     for (name, ours, theirs), ratio in zip(rows, ratios, strict=True):
         times = " | ".join(f"{time:,.{int(time < 100)}f}" for time in (ours, theirs))
         print(f"| {name} | {times} | {ratio:.1f}x |")
-    if len(rows) == len(workloads.MAIN):
+    if len(rows) > 2:
         print(f"| **geometric mean** | | | **{geometric_mean(ratios):.1f}x** |", flush=True)
 
 
