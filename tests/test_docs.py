@@ -8,12 +8,6 @@ from support import ROOT, local_ray, run_python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SET_UP = {
-    "models.md": """
-import sys, tensorflow as tf
-sys.path.append("examples")
-from make_model import Fares
-tf.saved_model.save(fares := Fares(), "saved_model", signatures=fares.serve)
-""",
     "pipelines.md": "from support.local_ray import start_ray; start_ray()",
 }
 
