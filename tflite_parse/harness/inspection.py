@@ -11,7 +11,6 @@ from tflite_parse.graph.features import NodeFeature
 from tflite_parse.graph.model_file import ModelFile, Node
 from tflite_parse.graph.optimizer import FeatureFusion, fusion_report
 from tflite_parse.graph.writer import generated_classes
-from tflite_parse.harness.surveys import survey_batches as survey_batches
 from tflite_parse.parsing.plans import Layout
 from tflite_parse.records.json_values import to_json
 from tflite_parse.runtime.missing_ops import find_missing_ops

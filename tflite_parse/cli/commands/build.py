@@ -11,8 +11,8 @@ from tflite_parse.cli.files import open_output, output_option, scan
 from tflite_parse.cli.options import PATH, limit_option
 from tflite_parse.errors import SpecError
 from tflite_parse.graph.model_builder import build_model
-from tflite_parse.harness import inspection
 from tflite_parse.harness.json_specs import read_spec_file
+from tflite_parse.harness.surveys import survey_batches
 from tflite_parse.parsing.inference import infer_from_survey
 
 
@@ -29,7 +29,7 @@ def build(records: tuple[str, ...], spec: Path | None, output: str, limit: int |
         if spec:
             features, lists = read_spec_file(spec)
         else:
-            features, lists = infer_from_survey(inspection.survey_batches(scan(records, limit)))
+            features, lists = infer_from_survey(survey_batches(scan(records, limit)))
         try:
             file.write(build_model(features, lists or None))
         except SpecError as error:
