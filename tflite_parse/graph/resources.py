@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from tflite_parse._native.options import read_options
-from tflite_parse.errors import SpecError
 from tflite_parse.graph.elements import Node, Signature
 from tflite_parse.graph.model_file import ModelFile
 from tflite_parse.graph.reach import reached_nodes
+from tflite_parse.graph.vocabularies import READS, table_name
 
-_READERS = {
-    "HASHTABLE_FIND",
-    "HASHTABLE_SIZE",
-    "LookupTableFindV2",
-    "LookupTableSizeV2",
-    "READ_VARIABLE",
-}
+_READERS = {*READS, "READ_VARIABLE"}
 _CAUSES = {
     "variable": "a Keras 3 model that tf.saved_model.save wrote loses its weights in conversion",
     "table": "a table that is read from a file loses its initializer in conversion",
@@ -30,26 +23,19 @@ _Place: TypeAlias = tuple[int, int]  # a subgraph, and a tensor of it
 
 class Resource(NamedTuple):
     kind: str
-    name: str | int
-    scope: object = None  # in which the name is unique
+    name: Hashable  # as it is shown
+    scope: Hashable = None  # in which the name is unique
 
 
 def _resource_of(node: Node, subgraph: int) -> Resource | None:
     """The one whose handle the node makes."""
-    options = node.builtin_options
     if node.op == "VAR_HANDLE":
+        options = node.builtin_options
         return Resource("variable", options.get("shared_name", ""), options.get("container", ""))
-    if node.op == "HASHTABLE":
-        return Resource("table", options.get("table_id", 0))
-    if node.op != "HashTableV2":
-        return None
-    try:
-        options = read_options(node.options)
-    except SpecError:  # which the kernel reports
-        return None
-    if name := str(options.get("shared_name", "")):
-        return Resource("table", name, str(options.get("container", "")))
-    return Resource("table", "", (subgraph, node.outputs))
+    if (name := table_name(node)) is not None:
+        return Resource("table", name)
+    is_the_nodes_own = node.op == "HashTableV2"
+    return Resource("table", "", (subgraph, node.outputs)) if is_the_nodes_own else None
 
 
 def _passed_on(file: ModelFile, subgraph: int, node: Node) -> Iterator[tuple[int, _Place]]:

@@ -12,10 +12,10 @@ from tflite_parse.graph.draft import Draft, Graph
 from tflite_parse.graph.elements import Node, Tensor
 
 IMPORTS = ("HASHTABLE_IMPORT", "InitializeTableV2", "LookupTableImportV2")
-_READS = ("HASHTABLE_FIND", "HASHTABLE_SIZE", "LookupTableFindV2", "LookupTableSizeV2")
+READS = ("HASHTABLE_FIND", "HASHTABLE_SIZE", "LookupTableFindV2", "LookupTableSizeV2")
 
 
-def _table_name(node: Node) -> Hashable | None:
+def table_name(node: Node) -> Hashable | None:
     """What all handles of one table share."""
     if node.op == "HASHTABLE":
         return node.builtin_options.get("table_id", 0)  # type: ignore[no-any-return]
@@ -28,7 +28,7 @@ def _table_name(node: Node) -> Hashable | None:
 
 def handles(graph: Graph) -> dict[int, Hashable]:
     """The table that each handle stands for, by its tensor."""
-    names = ((node.outputs, _table_name(node)) for node in graph.nodes)
+    names = ((node.outputs, table_name(node)) for node in graph.nodes)
     return {outputs[0]: name for outputs, name in names if name is not None and len(outputs) == 1}
 
 
@@ -60,7 +60,7 @@ def constant_tables(draft: Draft) -> dict[Hashable, tuple[Tensor, Tensor]]:
                 return {}  # it could be writing to any of them
             if node.op in IMPORTS and callers[index] == {"CALL_ONCE"}:
                 writes[names[node.inputs[0]]].append([graph.tensors[i] for i in node.inputs[1:]])
-            elif node.op not in _READS:
+            elif node.op not in READS:
                 for handle in names.keys() & set(node.inputs):
                     writes[names[handle]].append([])
     return {
