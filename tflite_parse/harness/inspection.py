@@ -58,7 +58,7 @@ def _describe_feature(
         "required": not spec.allow_missing
         if is_dense_list
         else spec.layout == Layout.DENSE and default is None,
-        "consumers": list(dict.fromkeys(users)),
+        "consumers": list(dict.fromkeys(users)) if feature.outputs else [_op_name(node)],
     }
 
 

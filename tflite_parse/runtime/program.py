@@ -5,15 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
-from tflite_parse.graph.columns.program import FUSED_OP
-from tflite_parse.graph.elements import ABSENT, Node, Signature
+from tflite_parse.graph.elements import ABSENT, FUSED_OP, Node, Signature
 from tflite_parse.graph.model_file import ModelFile
 from tflite_parse.graph.reach import reached_nodes
 from tflite_parse.graph.rows import Rows, find_rows
 
 
 def _reads_records(node: Node) -> bool:
-    return node.is_parsing or node.op in (FUSED_OP, "DecodeProtoV2")
+    return node.is_parsing or node.op == "DecodeProtoV2"
 
 
 def _find_record_input(file: ModelFile, signature: Signature) -> int:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from tflite_parse._native.kernels import as_tensor
 from tflite_parse._native.litert import Delegate, Outputs, SubgraphCall, run_subgraph
 from tflite_parse._values import Array
+from tflite_parse.errors import ModelError
 from tflite_parse.runtime.litert import Interpreter
 from tflite_parse.runtime.program import Program
 from tflite_parse.runtime.resolver import OpResolver
@@ -21,11 +22,15 @@ _SPARE_BYTES = 32 * 2**20  # for all of a session's spares
 _INTERPRETER_BYTES = 2**19  # of one, beside its constants
 
 
+class InputsError(ModelError, TypeError):
+    """Keyword arguments that are not the signature's other inputs."""
+
+
 def read_inputs(program: Program, given: Mapping[str, Any]) -> dict[int, Array]:
     """The inputs other than records, by tensor."""
     wanted, tensor, subgraph = program.other_inputs, program.file.tensor, program.signature.subgraph
     if wanted.keys() != given.keys():
-        raise TypeError(f"besides records the model takes {list(wanted)}, not {list(given)}")
+        raise InputsError(f"besides records the model takes {list(wanted)}, not {list(given)}")
     return {i: as_tensor(given[name], tensor(subgraph, i).dtype) for name, i in wanted.items()}
 
 
