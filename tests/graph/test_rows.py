@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from ai_edge_litert.schema_py_generated import BuiltinOperator
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.graphs import Graph, ints, options, records_of
+from support.models import Open
 
 import tflite_parse as tp
 
@@ -164,3 +166,42 @@ def test_a_graph_that_assigns_a_variable_is_not_independent():
     total = graph.op("READ_VARIABLE", variable, shape=())
     model = tp.Model(graph.with_outputs(y=graph.op("ADD", x, total), total=total))
     assert model.rows == ({"y"}, set(), False)
+
+
+def looped(steps, batch=-1, limit=np.int32(3)):  # noqa: B008
+    """Takes `state + x` through the steps three times, or `limit(graph, x)` times."""
+    graph = Graph()
+    x = graph.op("TRANSPOSE", graph.parse((2, 2), batch=batch), ints(1, 0, 2))
+    zeros = graph.op("ZEROS_LIKE", x) if batch < 0 else np.zeros((2, batch, 2), np.float32)
+    operands = [np.int32(0), limit(graph, x) if callable(limit) else limit, zeros, x]
+    kinds = [Open("int32"), Open("int32"), Open("float32", (2, -1, 2)), Open("float32", (2, -1, 2))]
+    state = graph.node(BuiltinOperator.WHILE, operands, kinds)[2]
+    graph.set_options(options("While", condSubgraphIndex=1, bodySubgraphIndex=2))
+    graph.with_outputs(y=graph.op("TRANSPOSE", state, ints(1, 0, 2)))
+    for is_body in (False, True):
+        graph.start_subgraph()
+        count, last, state, x = graph.graph.inputs = list(map(graph.tensor, kinds))
+        if not is_body:
+            graph.op("LESS", count, last, dtype="bool", shape=())
+            continue
+        state = graph.op("ADD", state, x)
+        for name, axis in steps:
+            state = STEPS[name](graph, state, axis)
+        graph.graph.outputs = [graph.op("ADD", count, np.int32(1), dtype="int32"), last, state, x]
+    return tp.Model(graph.finish())
+
+
+@pytest.mark.parametrize("batch", [-1, 3])
+def test_a_loop_over_time_is_followed(batch):
+    model = looped([("cumsum", 0), ("softmax", 2)], batch)
+    assert model.rows.are_independent
+    alone = np.concatenate([answer(model, [row]) for row in ROWS])
+    np.testing.assert_allclose(answer(model, ROWS), alone, 1e-5)
+    assert not looped([("cumsum", 1)], batch).rows.are_independent
+
+
+def test_a_loop_that_runs_once_for_each_record_is_not_independent():
+    def batch_size(graph, x):
+        return graph.op("SUM", size_of(graph, x, 1), ints(0), dtype="int32")
+
+    assert not looped([], limit=batch_size).rows.are_independent

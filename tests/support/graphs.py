@@ -33,10 +33,13 @@ class Graph(ModelWriter):
         for output in outputs:
             self.graph.tensors[output].hasRank = shape is not None
         if options:
-            node, kind = self.graph.operators[-1], type(options).__name__.removesuffix("T")
-            node.builtinOptions = options
-            node.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
+            self.set_options(options)
         return outputs[0] if count == 1 else outputs
+
+    def set_options(self, options):
+        node, kind = self.graph.operators[-1], type(options).__name__.removesuffix("T")
+        node.builtinOptions = options
+        node.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
 
     def parse(self, shape=(), dtype="float32", batch=-1):
         """Adds the records and their feature "x", which is padded if `shape` starts with -1."""

@@ -87,6 +87,7 @@ class Step(NamedTuple):
     node: Node
     inputs: list[Fact]
     batch_size: int | None  # if the graph is only ever run on this many records
+    call: Callable[[int, Sequence[Fact]], list[Fact]]  # from a subgraph's inputs, its outputs
 
     def option(self, name: str) -> Any:
         return self.node.builtin_options.get(name, 0)

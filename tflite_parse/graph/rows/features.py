@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tflite_parse.graph.columns.program import FUSED_OP
+from tflite_parse.graph.elements import FUSED_OP
 from tflite_parse.graph.rows import sizes
 from tflite_parse.graph.rows.facts import Fact, Kind, Step, UnprovableError, derive, rule
 from tflite_parse.graph.rows.sizes import VARYING, Shape
