@@ -85,7 +85,7 @@ TP_INLINE uint8_t *put_eight(uint8_t *end, const int64_t *values) {
 uint8_t *tp_put_varints(uint8_t *end, const int64_t *values, size_t count) {
   // The next list is likely to follow this one, and reading backwards hides that from the
   // processor.
-  for (uintptr_t next = (uintptr_t)(values + count); count >= 8; count -= 8, next += 64) {
+  for (uintptr_t next = (uintptr_t)values + 8 * count; count >= 8; count -= 8, next += 64) {
     __builtin_prefetch((const void *)next);
     end = put_eight(end, values + count - 8);
   }

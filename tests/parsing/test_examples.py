@@ -23,6 +23,7 @@ from tflite_parse.parsing.survey import Survey, find_present
         ([[1], [2.5]], "float32", [1, 2.5]),
         (np.float64(0.5), "float32", [0.5]),
         (np.empty(0), "float32", []),
+        (np.empty(0, int), "int64", []),
         (["a", "é", b"\0"], "object", [b"a", "é".encode(), b"\0"]),  # every item, not the first
         (bytearray(b"ab"), "object", [b"ab"]),
         ([bytearray()], "object", [b""]),
