@@ -113,6 +113,41 @@ def functions(beside_eager):
             yield f"{kind.__name__}, {name}", times["ours"], times["theirs"]
 
 
+def decoding():
+    """decode_example beside protobuf, which makes no Python object for a key or a value."""
+    for kind in workloads.MAIN:
+        (record,) = workloads.make(kind, 1).records
+        read = tf.train.Example.FromString
+        assert read(tp.encode_example(tp.decode_example(record))) == read(record)
+        times = race(ours=lambda: tp.decode_example(record), theirs=lambda: read(record))
+        yield kind.__name__, times["ours"], times["theirs"]
+
+
+def dense_forms(size):
+    """to_dense, to_tensor and to_list beside eager TensorFlow's, on one feature of a batch."""
+    for kind, key, dtype in (
+        (workloads.histories, "user/history_0", "int64"),
+        (workloads.short_lists, "weights_0", "float32"),
+        (workloads.words, "query", "string"),
+    ):
+        records = workloads.make(kind, size).records
+        (sparse, ragged), (tf_sparse, tf_ragged) = (
+            [
+                io.parse_example(records, {key: f(dtype)})[key]
+                for f in (io.VarLenFeature, io.RaggedFeature)
+            ]
+            for io in (tp, tf.io)
+        )
+        for ours, theirs in (
+            (sparse.to_dense, lambda: tf.sparse.to_dense(tf_sparse).numpy()),
+            (ragged.to_tensor, lambda: tf_ragged.to_tensor().numpy()),
+            (ragged.to_list, tf_ragged.to_list),
+        ):
+            np.testing.assert_equal(ours(), theirs())
+            times = race(ours=ours, theirs=theirs)
+            yield f"{kind.__name__}, {ours.__name__}", times["ours"], times["theirs"]
+
+
 def scaling():
     """A job of ten times the size beside the job itself, so 10 is linear."""
 
