@@ -5,7 +5,7 @@
 #include "example/contents.h"
 
 // One key's counts, which start as zeros. Kinds are in the order float32, int64, string.
-// tflite_parse/_native/examples.py reads the fields in this order.
+// tflite_parse/_native/counts.py reads the fields in this order.
 typedef struct {
   int64_t last_record;           // plus one
   int64_t records;               // that have the key

@@ -1,5 +1,7 @@
 """The public types, as a user's type checker sees them."""
 
+import ast
+import re
 import textwrap
 
 import pytest
@@ -48,3 +50,11 @@ def test_public_types(monkeypatch, tmp_path):
     (tmp_path / "program.py").write_text(textwrap.dedent(PROGRAM))
     report, errors, status = api.run(["--follow-imports=silent", str(tmp_path / "program.py")])
     assert status == 0, report + errors
+
+
+def test_the_stub_has_each_builtin_with_its_arguments():
+    rows = "".join(path.read_text() for path in ROOT.glob("csrc/python/api/*.def"))
+    built = {(name, int(count)) for name, count in re.findall(r"BUILTIN\((\w+), (\d+)\)", rows)}
+    stub = ast.parse((ROOT / "tflite_parse" / "_native" / "builtins.pyi").read_text())
+    functions = [node for node in stub.body if isinstance(node, ast.FunctionDef)]
+    assert {(function.name, len(function.args.posonlyargs)) for function in functions} == built

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from _tflite_parse import ffi as ffi
 from _tflite_parse import lib as lib
@@ -67,7 +68,10 @@ def select_cpu_variant(name: str) -> None:
         raise ValueError(f"this machine runs {cpu_variants()}, not {name!r}")
 
 
-# The functions of csrc/python, which take and return Python objects.
-builtins: Any = types.ModuleType("tflite_parse._native.builtins")
+# The functions of csrc/python, which take and return Python objects, become a submodule.
+if TYPE_CHECKING:
+    from tflite_parse._native import builtins as builtins
+else:
+    builtins = sys.modules[f"{__name__}.builtins"] = types.ModuleType(f"{__name__}.builtins")
 if not lib.tp_py_install(id(builtins), id(_make_error)):
     raise ImportError("tflite_parse cannot use this version of NumPy")

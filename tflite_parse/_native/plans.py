@@ -1,8 +1,8 @@
-"""The C core's tp_Feature to and from plain fields, and the call that parses with a plan."""
+"""The C core's tp_Feature to and from plain fields."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,8 +95,14 @@ class _FeatureWriter:
             feature.index_keys = self._spans(fields["index_keys"])
 
 
-def new_parser(features: Sequence[Fields], is_sequence: bool, *options: Any) -> object:
-    """A handle for `parse`. The options are the result classes, packed strings and threads."""
+def new_parser(
+    features: Sequence[Fields],
+    is_sequence: bool,
+    classes: tuple[type, ...],
+    packs_strings: bool,
+    threads: int,
+) -> object:
+    """A handle for `builtins.parse`, which makes its results of the given classes."""
     structs, writer = ffi.new("tp_Feature[]", len(features)), _FeatureWriter()
     for struct, fields in zip(structs, features, strict=True):
         writer.fill(struct, fields)
@@ -105,7 +111,7 @@ def new_parser(features: Sequence[Fields], is_sequence: bool, *options: Any) -> 
     plan = lib.tp_Plan_new(message, structs, len(features), error)
     if not plan:
         raise to_exception(error)
-    return builtins.new_parser(address_of(plan), names, *options)
+    return builtins.new_parser(address_of(plan), names, classes, packs_strings, threads)
 
 
 def _roles(feature: Any) -> list[int]:
@@ -147,12 +153,3 @@ def feature_fields(feature: Any) -> dict[str, Any]:
         "allow_missing": feature.allow_missing,
         "splits_dtype": TYPE_NAMES.get(feature.splits_type, "int32"),
     }
-
-
-# (handle, records, single) -> the results, or for SequenceExamples their three groups
-parse: Callable[[object, Any, bool], Any] = builtins.parse
-# (specs, a function that simplifies unknown objects, None or a list for the classes that it meets)
-# -> bytes that only equal specs share, for as long as those classes live
-fingerprint_specs: Callable[[object, Callable[[Any], object], list[object] | None], bytes] = (
-    builtins.fingerprint_specs
-)

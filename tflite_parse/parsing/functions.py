@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from tflite_parse._native.plans import fingerprint_specs
+from tflite_parse._native.builtins import fingerprint_specs
 from tflite_parse.parsing.arrow import ArrowBatch
 from tflite_parse.parsing.batches import Record, Records, as_batch
 from tflite_parse.parsing.parser import Batch, ExampleNames, Parser, SequenceParser, Strings

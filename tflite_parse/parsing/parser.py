@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, ove
 
 import numpy as np
 
-from tflite_parse._native.plans import parse
+from tflite_parse._native.builtins import parse
 from tflite_parse._values import unwrap
 from tflite_parse.errors import ParseError
 from tflite_parse.parsing.arrow import ArrowBatch

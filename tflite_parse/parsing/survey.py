@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tflite_parse._native import examples
+from tflite_parse._native import builtins
+from tflite_parse._native.counts import read_counts
 from tflite_parse._values import Array, encode_text
 from tflite_parse.parsing.batches import Records, as_batch
 
@@ -23,7 +24,7 @@ class KeyCounts(NamedTuple):
 
 
 def _read_counts(counts: dict[str, bytearray]) -> dict[str, KeyCounts]:
-    return {key: KeyCounts(**examples.read_counts(counts[key])) for key in sorted(counts)}
+    return {key: KeyCounts(**read_counts(counts[key])) for key in sorted(counts)}
 
 
 class Survey:
@@ -38,7 +39,7 @@ class Survey:
     def add(self, records: Records) -> None:
         """An error's `record` counts from the first that was ever added."""
         batch, _ = as_batch(records)
-        examples.survey_records(batch, self._is_strict, self.records, self._features, self._lists)
+        builtins.survey_records(batch, self._is_strict, self.records, self._features, self._lists)
         self.records += len(batch)
 
     def features(self) -> dict[str, KeyCounts]:
@@ -51,5 +52,5 @@ class Survey:
 def find_present(records: Records, keys: Sequence[str], in_lists: bool = False) -> Array:
     """For each key and record: whether it has a Feature with a kind, or else a feature list."""
     places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-    found = examples.find_present(as_batch(records)[0], list(map(encode_text, places)), in_lists)
+    found = builtins.find_present(as_batch(records)[0], list(map(encode_text, places)), in_lists)
     return found if len(places) == len(keys) else found[[places[key] for key in keys]]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tflite_parse._native.examples import holds_strings
+from tflite_parse._native.builtins import holds_strings
 from tflite_parse._values import Array, unwrap
 from tflite_parse.parsing.examples import as_feature_values
 from tflite_parse.parsing.strings import StringArray

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tflite_parse._native.examples import encode_table
+from tflite_parse._native.builtins import encode_table
 from tflite_parse._values import Array, encode_text
 from tflite_parse.parsing.columns import import_pyarrow
 from tflite_parse.parsing.examples import named

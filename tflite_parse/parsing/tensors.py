@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from tflite_parse._native.dense import pad_rows, scatter, split_rows
+from tflite_parse._native.builtins import pad_rows, scatter, split_rows
 from tflite_parse._values import Array, as_values
 from tflite_parse.parsing import slicing
 from tflite_parse.parsing.columns import flat_column, import_pyarrow, list_column, shaped_column
