@@ -48,7 +48,8 @@ def _as_numbers(words: Iterable[Any]) -> list[Any]:
     numbers = []
     for word in words:
         with contextlib.suppress(ValueError):
-            if abs(number := word if isinstance(word, int) else float(word)) < 2**56:
+            number = word if isinstance(word, int) else float(word)
+            if abs(number) < 2**63:
                 numbers.append(number)
     return numbers
 
@@ -93,7 +94,8 @@ def _sentence_pool(hints: Hints, rng: random.Random) -> Pool:
     separator = next(filter(None, hints.separators), b" ")
 
     def sentence(length: int) -> bytes:
-        return separator.join(_take(_word_pool(hints, rng)[:-3], length, rng))
+        words = _word_pool(hints, rng)[: 1 - len(_UNKNOWN_WORDS)]  # one of them unknown
+        return separator.join(_take(words, length, rng))
 
     plain = [sentence(length) for length in (3, 1, 2, 4, 5, 6, 8, 12, 20, 40, 300)]
     untidy = [sentence(5).upper(), sentence(3).title() + b"!", b"  " + sentence(2) + b",\tok. "]
@@ -158,10 +160,10 @@ def _string_pools(hints: Hints, rng: random.Random) -> list[Pool]:
     pools = _encoded_pools(hints, rng)
     if {"StringToNumber", "DecodeCSV"} & hints.ops.keys():
         pools += _numeral_pools(hints, rng)
-    is_text = bool((SPLITTERS | {"StringLower", "UnicodeDecode"}) & hints.ops.keys())
-    pools += [_sentence_pool(hints, rng)] * bool(SPLITTERS & hints.ops.keys())
+    if SPLITTERS & hints.ops.keys():
+        pools.append(_sentence_pool(hints, rng))
     words = _word_pool(hints, rng)
-    if is_text:
+    if {"StringLower", "UnicodeDecode"} & hints.ops.keys():
         words[-6:-4] = words[0].upper(), words[1] + words[2]
     pools.append(words)
     if "DecodeBase64" in hints.ops:
