@@ -33,7 +33,7 @@ def test_it_optimizes_unless_told_not_to(tf, tmp_path):
 
 def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
     table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
-    table.insert(tf.constant([70], tf.int64), [2.5])
+    table.insert(tf.constant([2**62 + 1], tf.int64), [2.5])
     scale = tf.Variable(2.0)
 
     def body(parsed):
@@ -41,7 +41,9 @@ def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
         return {"y": tf.where(found > 0, found, -np.inf)}
 
     save(tf, tmp_path, {"k": tf.io.FixedLenFeature([], tf.int64)}, body, table=table, scale=scale)
-    assert tp.Model(tp.convert(tmp_path))(encode("k", [70, 1]))["y"].tolist() == [5, -np.inf]
+    conversion = Converter(tmp_path, Options()).run(None)
+    assert encode("k", [2**62 + 1])[0] in conversion.proofs[0].reference.records
+    assert tp.Model(conversion.file)(encode("k", [2**62 + 1, 1]))["y"].tolist() == [5, -np.inf]
 
 
 def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
@@ -97,9 +99,11 @@ def test_a_signature_that_cannot_work_is_left_out_unless_it_is_named(tf, tmp_pat
         tp.convert(tmp_path, signatures="other")
 
 
-@pytest.mark.parametrize("output", [lambda x: x[:, :0], lambda x: x * np.nan])
-def test_a_proof_must_compare_something(tf, tmp_path, output):
-    save(tf, tmp_path, number(tf, [1]), lambda p: {"y": output(p["x"])})
+@pytest.mark.parametrize(
+    "outputs", [lambda x: {"y": x[:, :0]}, lambda x: {"y": x * np.nan, "positive": x > 0}]
+)
+def test_a_proof_must_compare_something(tf, tmp_path, outputs):
+    save(tf, tmp_path, number(tf, [1]), lambda p: outputs(p["x"]))
     assert "all empty or NaN" in report.describe_saved_model(tmp_path, tp.OpResolver())["problem"]
     with pytest.raises(ValueError, match="no records"):
         tp.convert(tmp_path, records=[])
@@ -128,6 +132,17 @@ def test_quantizing_shrinks_the_network_and_leaves_the_features_exact(tf, tmp_pa
         np.testing.assert_array_equal(found["scaled"], expected["scaled"])
     with pytest.raises(ValueError, match="calibrated on real records"):
         tp.convert(tmp_path, quantize="int8")
+
+
+def test_quantizing_may_not_turn_numbers_into_nan(tf, tmp_path):
+    weights = tf.Variable(np.full((1, 64), 1.0001, "float32"))  # which float16 rounds to 1
+
+    def body(parsed):
+        return {"y": tf.sqrt(tf.abs(parsed["x"] @ weights) - 1.00005)}
+
+    save(tf, tmp_path, number(tf, [1]), body, weights=weights)
+    with pytest.raises(tp.ModelError, match='found "NaN'):
+        tp.convert(tmp_path, records=encode("x", [1.0]), quantize="float16")
 
 
 @needs_public

@@ -35,7 +35,8 @@ def run_converter(model: SavedModel, keys: Sequence[str], dynamic_range: bool = 
         converter._experimental_allow_all_select_tf_ops = True  # which keeps all their attributes
         converter._experimental_lower_tensor_list_ops = False  # which fails, or slices wrongly
         converter.canonicalizing_inf_as_min_max_float = False
-        converter.optimizations = [tf.lite.Optimize.DEFAULT] * dynamic_range
+        if dynamic_range:
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
         try:
             return bytes(converter.convert())
         except (lite_convert.ConverterError, tf.errors.OpError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -63,8 +64,9 @@ class Proof(NamedTuple):
         failed = next(output for output in self.outputs if not output.passed)
         if self.reference.is_made_up:
             number = failed.worst[0].records[0] if failed.worst else failed.problem_record or 0
-            shown = dump_line(record_to_json(records[number]))
-            lines.append(f"Made-up record {number} is {shown:.1000}")
+            with contextlib.suppress(ParseError):  # an ExampleListWithContext has no JSON form
+                shown = dump_line(record_to_json(records[number]))
+                lines.append(f"Made-up record {number} is {shown:.1000}")
         if not self.reference.is_repeatable():
             lines.append(
                 "TensorFlow's own answers change from run to run, so the model is random or keeps "
@@ -94,6 +96,12 @@ class Conversion(NamedTuple):
         if not self.options.quantize:
             return reference.batches
         return (GoldenBatch(records, model(records)) for records, _ in reference.batches)
+
+
+def _is_rounded(output: OutputReport) -> bool:
+    """Whether it has its type and shape, and no number has become NaN or infinite."""
+    is_lost = (isinstance(d.expected, float) and isinstance(d.found, str) for d in output.worst)
+    return not output.problem and not any(is_lost)  # a Difference has JSON's "NaN" for NaN
 
 
 def _find_fusions(content: bytes, key: str) -> list[optimizer.FeatureFusion]:
@@ -176,7 +184,7 @@ class Converter:
         return run_converter(self._model, keys, dynamic_range=True)
 
     def _finish(self, content: bytes, references: list[Reference], is_exact: bool) -> list[Proof]:
-        """Optimizes and proves. Unless it `is_exact`, only types and shapes must match."""
+        """Optimizes and proves. Unless it `is_exact`, values may be off by any amount."""
         if self._options.optimize:
             self._options.progress("Optimizing")
             content = optimizer.optimize(content)
@@ -188,7 +196,7 @@ class Converter:
             tolerances = checking.find_tolerances(batches, self._options.rtol, self._options.atol)
             _, outputs = checking.check(model, batches, tolerances, _WORST_SHOWN)
             proofs.append(Proof(reference, model, outputs))
-            if not all(output.passed if is_exact else not output.problem for output in outputs):
+            if not all(output.passed if is_exact else _is_rounded(output) for output in outputs):
                 raise OutputsDifferError("\n".join(proofs[-1].difference_lines()))
         return proofs
 

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from tflite_parse.conversion.made_up.search import make_up_records
 from tflite_parse.conversion.saved_model import Signature
 from tflite_parse.harness import checking
@@ -38,6 +40,13 @@ def _run(signature: Signature, records: Sequence[bytes], sizes: Iterator[int]) -
     return batches
 
 
+def _has_answers(batches: list[GoldenBatch]) -> bool:
+    """Beside scores that are all NaN, an estimator's constant class names prove nothing."""
+    outputs = [output for batch in batches for output in batch.outputs.values() if output.size]
+    floats = [output for output in outputs if output.dtype.kind == "f"]
+    return not all(np.isnan(output).all() for output in floats) if floats else bool(outputs)
+
+
 def make_reference(signature: Signature, given: Sequence[bytes] | None) -> Reference:
     """Raises ParseError for a given record that TensorFlow refuses."""
     records = make_up_records(signature) if given is None else given
@@ -45,8 +54,7 @@ def make_reference(signature: Signature, given: Sequence[bytes] | None) -> Refer
     if given is None and not signature.fixed_batch_size:
         # Only so is a feature absent from a whole batch.
         batches = _run(signature, records, itertools.repeat(1)) + batches
-    outputs = (output for batch in batches for output in batch.outputs.values())
-    if not any((output == output).any() for output in outputs):
+    if not _has_answers(batches):
         raise signature.model.folder.error(
             f"the outputs of {signature.key!r} are all empty or NaN, so a conversion could not be "
             "proved. Give records that it has answers for with --records"

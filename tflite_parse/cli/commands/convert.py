@@ -40,10 +40,11 @@ def _check_outputs(saved_model: Path, outputs: list[str], records: tuple[str, ..
 def _run(converter: Converter, paths: tuple[str, ...], limit: int) -> Conversion:
     if not paths:
         return converter.run(None)
-    for batch in list(spec_inputs(converter.main.specs, paths, limit, limit)):
-        with batch.locating():
-            return converter.run(batch.records.to_list())
-    return converter.run([])
+    batches = list(spec_inputs(converter.main.specs, paths, batch_size=limit, limit=limit))
+    if not batches:
+        return converter.run([])
+    with batches[0].locating():
+        return converter.run(batches[0].records.to_list())
 
 
 @click.command()
