@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from tflite_parse._native.frames import RecordBlock
+from tflite_parse._native.litert import Outputs
 from tflite_parse._values import Array
 from tflite_parse.errors import ModelError, ParseError
 from tflite_parse.runtime.model import Model
@@ -20,7 +21,7 @@ def check_runs_by_record(model: Model) -> None:
     check_padding(model.program)
 
 
-def _as_rows(model: Model, outputs: dict[str, Array], count: int) -> dict[str, Array]:
+def _as_rows(model: Model, outputs: Outputs, count: int) -> Outputs:
     for name, output in outputs.items():
         if name not in model.rows.batched:
             outputs[name] = np.repeat(output[np.newaxis], count, axis=0)
@@ -31,9 +32,33 @@ def _as_rows(model: Model, outputs: dict[str, Array], count: int) -> dict[str, A
     return outputs
 
 
+def _joined(group: list[Outputs]) -> tuple[int, Outputs]:
+    return len(group), {name: np.concatenate([rows[name] for rows in group]) for name in group[0]}
+
+
+def _run_alone(model: Model, records: Iterable[bytes]) -> Iterator[tuple[int, Outputs]]:
+    """Neighbours whose rows have the same shapes are yielded together, as that writes faster."""
+    group: list[Outputs] = []
+    for number, record in enumerate(records):
+        try:
+            rows = _as_rows(model, model([record]), 1)
+        except (ModelError, ParseError) as error:
+            if isinstance(error, ParseError):
+                error.record = number
+            if group:
+                yield _joined(group)
+            raise
+        if group and any(rows[name].shape != first.shape for name, first in group[0].items()):
+            yield _joined(group)
+            group = []
+        group.append(rows)
+    if group:
+        yield _joined(group)
+
+
 def run_by_record(
     model: Model, records: Sequence[bytes] | RecordBlock
-) -> Iterator[tuple[int, dict[str, Array]]]:
+) -> Iterator[tuple[int, Outputs]]:
     """Yields counts of records, and their rows. An output with no batch axis is one whole row.
 
     Records run together only if the graph proves that to make no difference.
@@ -46,13 +71,7 @@ def run_by_record(
         else:
             yield len(records), rows
             return
-    for number, record in enumerate(records):
-        try:
-            rows = _as_rows(model, model([record]), 1)
-        except ParseError as error:
-            error.record = number
-            raise
-        yield 1, rows
+    yield from _run_alone(model, records)
 
 
 def _concatenate(pieces: list[Array]) -> Array:
@@ -62,7 +81,7 @@ def _concatenate(pieces: list[Array]) -> Array:
     return np.fromiter(rows, object, len(rows))
 
 
-def rows_by_record(model: Model, records: Sequence[bytes]) -> dict[str, Array]:
+def rows_by_record(model: Model, records: Sequence[bytes]) -> Outputs:
     """An output whose shape differs between the records is an object array of their arrays."""
     check_runs_by_record(model)
     if not len(records):
