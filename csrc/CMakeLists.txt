@@ -23,8 +23,8 @@ if(WIN32)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     set(link_options -static-libgcc -Wl,--gc-sections)
     # There GCC does not align the stack for AVX, checks formats against a printf without %zu, and
-    # warns that visibility means nothing.
-    set(quirks -Wa,-muse-unaligned-vector-move -Wno-format -Wno-attributes)
+    # warns of visibility attributes and of its own isnan.
+    set(quirks -Wa,-muse-unaligned-vector-move -Wno-format -Wno-attributes -Wno-float-conversion)
   endif()
 elseif(APPLE)
   set(link_options -Wl,-dead_strip)

@@ -14,14 +14,52 @@
 #define OTHER_VIRTUAL_FUNCTIONS 14  // the class has 6 today
 #define MAX_NAME_BYTES 128
 
-// As the Itanium C++ ABI lays it out. An object points at `find_builtin`.
+typedef const LiteRegistration *FindBuiltin(const void *resolver, int code, int version);
+typedef const LiteRegistration *FindCustom(const void *resolver, const char *name, int version);
+
+#ifdef _WIN32
+// As Microsoft's C++ ABI lays it out, with overloads in reverse order.
 typedef struct {
-  ptrdiff_t offset_to_top;
-  const void *const *type_info;  // its vtable, then the mangled name of the class
-  const LiteRegistration *(*find_builtin)(const void *resolver, int code, int version);
-  const LiteRegistration *(*find_custom)(const void *resolver, const char *name, int version);
+  const void *locator;
+  FindCustom *find_custom;
+  FindBuiltin *find_builtin;
   const void *others[OTHER_VIRTUAL_FUNCTIONS];
 } Vtable;
+#define FIRST_FUNCTION find_custom
+
+// The address of the mangled name of the class, or 0.
+static uintptr_t class_name(const Vtable *vtable) {
+  // The last three are offsets in the module. A type has two pointers, then its name.
+  struct {
+    uint32_t version, offset_to_top, unused, type, hierarchy, self;
+  } locator;
+  bool ok = tp_try_copy(&locator, vtable->locator, sizeof locator) && locator.version == 1 &&
+            locator.offset_to_top == 0;
+  return ok ? (uintptr_t)vtable->locator - locator.self + locator.type + 2 * sizeof(void *) : 0;
+}
+#else
+// As the Itanium C++ ABI lays it out.
+typedef struct {
+  ptrdiff_t offset_to_top;
+  uintptr_t type_info;  // points at its vtable, then the mangled name of the class
+  FindBuiltin *find_builtin;
+  FindCustom *find_custom;
+  const void *others[OTHER_VIRTUAL_FUNCTIONS];
+} Vtable;
+#define FIRST_FUNCTION find_builtin
+
+static uintptr_t class_name(const Vtable *vtable) {
+  uintptr_t name;
+  if (vtable->offset_to_top != 0 ||
+      !tp_try_copy(&name, (void *)(vtable->type_info + sizeof name), sizeof name)) {
+    return 0;
+  }
+#ifdef __APPLE__
+  name &= UINTPTR_MAX >> 1;  // on Arm, the top bit says that the name is not unique
+#endif
+  return name;
+}
+#endif
 
 typedef struct {
   Vtable copy;
@@ -39,8 +77,9 @@ static Hook hooks[MAX_CLASSES];
 static size_t hook_count;
 static tp_Lock lock = TP_LOCK_INIT;
 
+// An object points at its first virtual function.
 static const Vtable *vtable_of(const void *resolver) {
-  return (const Vtable *)(*(const uintptr_t *)resolver - offsetof(Vtable, find_builtin));
+  return (const Vtable *)(*(const uintptr_t *)resolver - offsetof(Vtable, FIRST_FUNCTION));
 }
 
 static const LiteRegistration *find_custom(const void *resolver, const char *name, int version) {
@@ -88,17 +127,14 @@ static Hook *find_or_add_hook(const Vtable *original, const Vtable *copy) {
 }
 
 static bool is_op_resolver(const void *object, Vtable *copy) {
-  uintptr_t pointer;
-  const char *name;
+  uintptr_t pointer, name;
   if (!tp_try_copy(&pointer, object, sizeof pointer) ||
-      !tp_try_copy(copy, (void *)(pointer - offsetof(Vtable, find_builtin)), sizeof *copy) ||
-      copy->offset_to_top != 0 || !copy->type_info ||
-      !tp_try_copy(&name, (void *)((uintptr_t)copy->type_info + sizeof pointer), sizeof name)) {
+      !tp_try_copy(copy, vtable_of(&pointer), sizeof *copy) || !(name = class_name(copy))) {
     return false;
   }
   char text[MAX_NAME_BYTES + 1] = "";
   for (size_t i = 0; i < MAX_NAME_BYTES; i++) {
-    if (!tp_try_copy(text + i, (void *)((uintptr_t)name + i), 1) || !text[i]) break;
+    if (!tp_try_copy(text + i, (void *)(name + i), 1) || !text[i]) break;
   }
   return strstr(text, "OpResolver");
 }
@@ -117,7 +153,7 @@ bool tp_hook_resolver(void *resolver, bool *is_new, tp_Error *error) {
                         "this is not an op resolver of a kind that tflite_parse knows; use its "
                         "delegate instead");
   }
-  *(uintptr_t *)resolver = (uintptr_t)&hook->copy.find_builtin;
+  *(uintptr_t *)resolver = (uintptr_t)&hook->copy.FIRST_FUNCTION;
   return true;
 }
 
