@@ -91,6 +91,7 @@ def test_an_op_in_python_is_refused_before_the_runner_starts():
 
 
 def test_the_commands(runner, tmp_path):
+    assert cli("run", FARES, TRIPS, "--on", runner) == cli("run", FARES, TRIPS)
     cli("record", FARES, TRIPS, "-o", tmp_path / "golden")
     assert "2 of 2 outputs match" in cli("check", FARES, tmp_path / "golden", "--on", runner)
     report = json.loads(cli("bench", FARES, TRIPS, "--on", runner, "--seconds", 0, "--json"))

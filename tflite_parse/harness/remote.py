@@ -113,7 +113,7 @@ class RemoteModel(Model):
 
     def __init__(self, model: ModelSource | ModelFile, device: Device, **options: Any) -> None:
         self._device = device
-        super().__init__(model, **options)
+        super().__init__(model, optimize=False, **options)  # its session optimizes for the device
 
     def time_calls(self, batches: Sequence[Records], seconds: float, times_nodes: bool) -> Timing:
         """The device cycles through the batches by itself, on its own clock."""

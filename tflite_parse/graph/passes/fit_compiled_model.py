@@ -10,9 +10,8 @@ from __future__ import annotations
 import collections
 import math
 
-from tflite_parse.graph.columns.program import FUSED_OP
 from tflite_parse.graph.draft import Draft, Graph
-from tflite_parse.graph.elements import BUILTIN_CODES, Node, Signature
+from tflite_parse.graph.elements import BUILTIN_CODES, FUSED_OP, Node, Signature
 
 # These size their outputs when they are prepared, whatever their inputs are.
 _SAFE_OPS = frozenset({"CAST", "FULLY_CONNECTED", "LOGISTIC", "SOFTMAX", "TANH", FUSED_OP})
