@@ -21,9 +21,6 @@ class Tensor(Protocol):
     def data(self) -> memoryview | None: ...
 
 
-NodeFeature = Any
-
-
 def is_parsing_op(name: str) -> bool:
     return bool(lib.tp_is_parsing_op(lib.tp_find_op(encode_text(name))))
 

@@ -10,7 +10,6 @@ from flatbuffers import flexbuffers
 from tflite_parse.graph.columns.lists import carrier
 from tflite_parse.graph.columns.streams import Literal, Rows, Stream
 from tflite_parse.graph.columns.tensors import Known
-from tflite_parse.graph.elements import FUSED_OP as FUSED_OP
 from tflite_parse.graph.elements import Tensor
 
 VERSION = 1
