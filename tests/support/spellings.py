@@ -94,6 +94,16 @@ def idioms(tf, size, combiner):
     def pad_after_cutting(dense):
         return tf.pad(dense[:, :3], [[0, 0], [0, 3 - tf.shape(dense[:, :3])[1]]])
 
+    def pad_if_short(dense, measured):
+        return tf.pad(dense, [[0, 0], [0, tf.maximum(0, 3 - tf.shape(measured)[1])]])
+
+    def append_zeros(dense):
+        return tf.concat([dense, tf.zeros([tf.shape(dense)[0], 3], tf.int64)], 1)
+
+    def first_columns(sparse):
+        shape = [sparse.dense_shape[0], 3]
+        return tf.sparse.reset_shape(tf.sparse.slice(sparse, [0, 0], shape), shape)
+
     def tokens(text):
         cleaned = tf.strings.regex_replace(tf.strings.lower(tf.strings.strip(text)), "[!,]", "")
         return tf.strings.split(cleaned)
@@ -106,6 +116,7 @@ def idioms(tf, size, combiner):
     return {
         "gather": (embed, {"i_one": one_int}),
         "modulo": (lambda x: embed((x * 3 + 1) % _DEPTH), {"i_one": one_int}),
+        "renumbered": (lambda x: embed(tf.gather([5, 3, 3, 0, 1, 2], x)), {"i_one": one_int}),
         "clipped": (lambda x: embed(tf.clip_by_value(x // 2, 0, 5)), {"i_one": one_int}),
         "int32": (lambda x: embed(tf.cast(x, tf.int32) % _DEPTH), {"i_one": one_int}),
         "one hot": (lambda x: tf.one_hot(plain.lookup(x), size), {"s_one": one_string}),
@@ -122,6 +133,7 @@ def idioms(tf, size, combiner):
         "fill in": (lambda x: embed(with_oov.lookup(fill_in(x, "a"))), {"s_few": sparse_words}),
         "bag": (bag, {"i_list": sparse_ids}),
         "bag with a default": (lambda x: bag(x, default_id=2), {"i_list": sparse_ids}),
+        "bag with a norm": (lambda x: bag(x, max_norm=1.5), {"i_list": sparse_ids}),
         "bag of words": (lambda x: bag(plain.lookup(x)), {"s_list": sparse_words}),
         "weighted bag": (
             lambda x, w: bag(x.with_values(hashed(x.values)), w),
@@ -145,9 +157,23 @@ def idioms(tf, size, combiner):
             {"i_list": sparse_ids},
         ),
         "cut, then padded": (lambda x: embed(pad_after_cutting(x)), {"i_padded": padded_ids}),
+        "padded if short": (lambda x: embed(pad_if_short(x, x)[:, :3]), {"i_padded": padded_ids}),
+        "cut, padded if short": (lambda x: pad_if_short(x[:, :3], x), {"i_padded": padded_ids}),
+        "cut, padded if still short": (
+            lambda x: pad_if_short(x[:, :3], x[:, :3]),
+            {"i_padded": padded_ids},
+        ),
+        "zeros appended": (lambda x: embed(append_zeros(x)[:, :2]), {"i_padded": padded_ids}),
+        "first columns": (lambda x: tf.sparse.to_dense(first_columns(x)), {"i_list": sparse_ids}),
         "masked padded": (masked_mean, {"i_padded": padded_ids}),
         "ragged mean": (lambda x: tf.reduce_mean(embed(x), 1), {"i_ragged": ids}),
         "ragged sum": (lambda x: tf.reduce_sum(embed(hashed(x)), 1), {"s_ragged": words}),
+        "ragged maximum": (lambda x: tf.reduce_max(tf.math.log(embed(x)), 1), {"i_ragged": ids}),
+        "ragged safe bag": (lambda x: bag(x.with_row_splits_dtype(tf.int64)), {"i_ragged": ids}),
+        "ragged mask": (
+            lambda x: tf.reduce_sum(embed(tf.ragged.boolean_mask(x, x > 0)), 1),
+            {"i_ragged": ids},
+        ),
         "ragged segments": (by_segments, {"i_ragged": ids}),
         "ragged one hot": (lambda x: tf.reduce_sum(tf.one_hot(x, size), 1), {"i_ragged": ids}),
         "ragged bag": (lambda x: bag(x.to_sparse()), {"i_ragged": ids}),

@@ -92,6 +92,27 @@ static bool run_select(tp_Run *run, const tp_Step *step) {
   return out;
 }
 
+static bool compile_sum_runs(tp_Program *program, tp_Step *step) {
+  int64_t size = step->arguments[0].number;
+  if (size < 1 || step->width % (uint64_t)size) {
+    return tp_Program_refuse(program, step, "has runs that do not divide an item");
+  }
+  step->width /= (size_t)size;
+  return true;
+}
+
+static bool run_sum_runs(tp_Run *run, const tp_Step *step) {
+  const float *values = tp_Run_input(run, step, 0);
+  size_t size = (size_t)step->arguments[0].number;
+  float *out = tp_Run_result(run, step);
+  for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
+    double total = 0;
+    for (size_t j = 0; j < size; j++) total += *values++;
+    out[i] = (float)total;
+  }
+  return out;
+}
+
 #define MAP(name, signature, type, run) {name, signature, type, TP_STEP_MAPS, NULL, run}
 #define MAP_NUMBERS(name, type) \
   MAP(#name, "ii", type, name##_ints), MAP(#name, "ff", type, name##_floats)
@@ -120,6 +141,7 @@ const tp_StepKind tp_arithmetic_steps[] = {
     MAP("floor", "f", TP_FLOAT32, floor_floats),
     MAP("log", "f", TP_FLOAT32, log_floats),
     MAP("sqrt", "f", TP_FLOAT32, sqrt_floats),
+    {"sum_runs", "fn", TP_NO_TYPE, 0, compile_sum_runs, run_sum_runs},
     {"select", "ix=", TP_NO_TYPE, TP_STEP_MAPS, compile_select, run_select},
     {0},
 };

@@ -105,8 +105,16 @@ def combine(stream: Stream, combiner: str) -> Stream:
         return repeat(lengths, 1, stream.width)
     if stream.op == "one_hot" and stream.inputs[0].width == 1:
         return multi_hot(stream.inputs[0], None, stream.width, is_binary=False)
+    if stream.lies_within(0, 1) and stream.width == 1:
+        return length(stream.kept)
     bounds = (0, 2**31 - 1) if stream.lies_within(0, 1) else None
     return step("sum", (stream,), rows=ONE_EACH, bounds=bounds)
+
+
+def sum_runs(stream: Stream, size: int) -> Stream:
+    """Each run of `size` values as one."""
+    require(stream.dtype == "float32")
+    return step("sum_runs", (stream,), (size,), width=stream.width // size)
 
 
 def largest(stream: Stream) -> Stream:

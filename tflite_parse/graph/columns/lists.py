@@ -97,11 +97,15 @@ def first_items(stream: Stream, most: int) -> Stream:
     return keep(stream, with_scalar("less", position(stream.rows), most))
 
 
+def uncut(rows: Rows, most: int) -> Rows | None:
+    """The rows whose `first_items` these are, if they are."""
+    mask = rows.mask
+    return mask.rows if mask and mask is with_scalar("less", position(mask.rows), most) else None
+
+
 def at_most(stream: Stream, most: int) -> Stream:
     """The same lists, or an error for one that is longer."""
-    mask = stream.rows.mask
-    is_cut = mask and mask is with_scalar("less", position(mask.rows), most)
-    if is_cut or 0 < stream.rows.length <= most:
+    if uncut(stream.rows, most) or 0 < stream.rows.length <= most:
         return stream
     return step("at_most", (stream,), (most,), bounds=stream.bounds)
 

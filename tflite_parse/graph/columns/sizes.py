@@ -137,6 +137,16 @@ def maximum(a: Dim, b: Dim) -> Dim:
     return a if b == 0 and subject_of(a, "longest") else symbol("maximum", frozenset((a, b)))
 
 
+def shortfall_of(size: Dim, length: Dim) -> int | None:
+    """n, if `size` is maximum(n - length, 0): what `length` lacks to be n."""
+    operands = set(subject_of(size, "maximum") or ())
+    if 0 not in operands:
+        return None
+    (difference,) = operands - {0}
+    total = difference + length
+    return None if isinstance(total, Size) else int(total)
+
+
 def minimum(a: Dim, b: Dim) -> Dim:
     """Keras sizes a bincount as minimum(maximum(x, n), n), which is n whatever x is."""
     if not isinstance(a, Size) and not isinstance(b, Size):

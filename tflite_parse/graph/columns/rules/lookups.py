@@ -7,11 +7,12 @@ import functools
 import numpy as np
 
 from tflite_parse._values import Array
-from tflite_parse.graph.columns import arithmetic
+from tflite_parse.graph.columns import arithmetic, embeddings
 from tflite_parse.graph.columns.proof import require
 from tflite_parse.graph.columns.rules.elementwise import map_values
 from tflite_parse.graph.columns.site import Site, rule
 from tflite_parse.graph.columns.streams import (
+    ONE_EACH,
     Literal,
     Stream,
     constant,
@@ -45,6 +46,18 @@ def _look_up(table: Vocabulary, default: Stream, keys: Stream) -> Stream:
 @rule("HASHTABLE_FIND", "LookupTableFindV2")
 def find(at: Site, table: Vocabulary, keys: Values | Padded, default: Known) -> Values | Padded:
     return map_values(at, functools.partial(_look_up, table, default.as_stream()), keys)
+
+
+@rule("GATHER")
+def renumber(at: Site, table: Known, ids: Values) -> Values:
+    """A vector of ints or strings is a vocabulary whose keys are its places."""
+    (size,) = table.shape
+    require(at.option("axis") == 0 and at.option("batch_dims") == 0)
+    require(table.tensor.dtype in ("int32", "int64", "string") and not table.tensor.quantization)
+    values = Known.of(table.array.astype(np.int64)) if table.tensor.dtype == "int32" else table
+    checked = at.checked(embeddings.check(ids.stream, 0, size - 1), ids.stream)
+    vocabulary = Vocabulary(Known.of(np.arange(size)), values)
+    return ids._replace(stream=_look_up(vocabulary, constant(values.array[:1], ONE_EACH), checked))
 
 
 @rule("HASHTABLE_SIZE", "LookupTableSizeV2")

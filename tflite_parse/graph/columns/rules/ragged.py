@@ -133,6 +133,17 @@ def pad_by_ids(
     return _padded_to(shape, values, default, rows_of_ids(ids, scalar(records)))
 
 
+@rule("RaggedFillEmptyRows")
+def fill_empty_lists(
+    at: Site, ids: Values, values: Values, records: Numbers, default: Known
+) -> list[Values | None]:
+    rows = rows_of_ids(ids, scalar(records))
+    require(values.in_order.rows is rows and not values.inner)
+    filled = lists.fill(values.stream, default.as_stream())
+    was_empty = Values.of(lists.is_empty(rows))
+    return [Values.of(outside("record", filled.rows)), Values.of(filled), was_empty, None]
+
+
 @rule("RaggedTensorToSparse")
 def to_sparse(at: Site, splits: Splits, values: Values) -> list[Form]:
     require(values.in_order.rows is splits.rows and not values.inner)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from tflite_parse.graph.columns import arithmetic, embeddings, layout, lists, sizes
 from tflite_parse.graph.columns.proof import require
 from tflite_parse.graph.columns.rules.indexing import column_of, take
@@ -13,6 +15,7 @@ from tflite_parse.graph.columns.sizes import BATCH, Shape
 from tflite_parse.graph.columns.streams import (
     INT64_RANGE,
     Stream,
+    constant,
     is_zero,
 )
 from tflite_parse.graph.columns.tensors import (
@@ -52,9 +55,19 @@ def sparse_segments(
     return _by_segment(at, take(at, data, indices), ids, records, _SEGMENT_COMBINERS[at.op])
 
 
-@rule("SEGMENT_SUM", "UNSORTED_SEGMENT_SUM")
+@rule("SEGMENT_SUM", "UNSORTED_SEGMENT_SUM", "UnsortedSegmentSum")
 def segments(at: Site, items: Values, ids: Values, *records: Numbers) -> Values:
     return _by_segment(at, items, ids, records, "sum")
+
+
+@rule("UNSORTED_SEGMENT_MAX")
+def segment_maximum(at: Site, items: Values, ids: Values, records: Numbers) -> Values:
+    """LiteRT starts from the lowest float, and passes over NaNs."""
+    stream = items.in_order
+    require(stream.rows is rows_of_ids(ids, scalar(records)) and at.dtype == "float32")
+    lowest = constant(np.finfo(np.float32).min, stream.rows, stream.width)
+    raised = arithmetic.select(arithmetic.binary("less", lowest, stream), stream, lowest)
+    return Values.of(embeddings.largest(lists.fill(raised, lowest)), *items.inner)
 
 
 def _reduced_axis(tensor: Values | Padded, axes: Numbers) -> int:
@@ -75,6 +88,18 @@ def reduce_axis(at: Site, tensor: Values, axes: Numbers) -> Values:
     is_max = at.op == "REDUCE_MAX"
     stream = embeddings.largest(items) if is_max else embeddings.combine(items, at.op.lower())
     return _reduced(at, stream, tensor.shape, axis)
+
+
+@rule("SUM")
+def sum_last_axis(at: Site, tensor: Values | Padded, axes: Numbers) -> Values | Padded:
+    """As for the norm of an embedding."""
+    rank, (*outer, size) = len(tensor.shape), tensor.inner
+    require({range(rank)[axis] for axis in integers(axes)} == {rank - 1})
+    inner = (*outer, 1) if at.option("keep_dims") else tuple(outer)
+    summed = tensor._replace(stream=embeddings.sum_runs(tensor.stream, size), inner=inner)
+    if isinstance(summed, Padded):
+        return summed._replace(padding=embeddings.sum_runs(summed.padding, size))
+    return summed
 
 
 @rule("SUM")

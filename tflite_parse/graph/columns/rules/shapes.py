@@ -106,6 +106,8 @@ def filled(shape: Shape, item: Array) -> Values | Padded:
     is_padded = len(shape) > 1 and isinstance(shape[1], Size)
     inner = tuple(map(sizes.static, shape[1 + is_padded :]))
     pattern = item if item.size == 1 else np.broadcast_to(item, inner)
+    if not is_padded and (ids := sizes.subject_of(shape[0], "distinct")):
+        return Values(constant(pattern, ids.rows, math.prod(inner)), shape[0], inner)
     if not is_padded:
         return Values.of(constant(pattern, sizes.rows_of(shape[0]), math.prod(inner)), *inner)
     rows, length = sizes.subject_of(shape[1], "longest"), shape[1]

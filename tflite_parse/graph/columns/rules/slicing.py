@@ -58,10 +58,11 @@ def _sliced_padded(tensor: Padded, index: Index) -> Values | Padded:
         return Padded(stream, padding, tensor.length, inner)
     if not isinstance(steps, slice) or steps.start or sizes.static(steps.stop) < 1:
         raise Unproven
-    extra = sizes.static(tensor.length - sizes.longest(stream.rows))
-    if steps.stop <= extra:
+    longest = sizes.longest(stream.rows)
+    least = sizes.shortfall_of(tensor.length - longest, longest)
+    if steps.stop <= (sizes.static(tensor.length - longest) if least is None else least):
         return Values.of(lists.pad(stream, padding, steps.stop), steps.stop, *inner)
-    require(extra == 0)
+    require(tensor.length == longest)
     stream = lists.first_items(stream, steps.stop)
     return Padded(stream, padding, sizes.symbol("longest", stream.rows), inner)
 
@@ -124,6 +125,29 @@ def _padding_value(at: Site, value: Sequence[Known], width: int) -> Stream:
     return layout.repeat(
         (value[0] if value else Known.of(np.zeros((), at.dtype))).as_stream(), 1, width
     )
+
+
+@rule("PAD", "PADV2")
+def pad_short_lists(at: Site, tensor: Padded, paddings: Dims, *value: Known) -> Values | Padded:
+    """By what the longest list lacks, which may be measured before the lists are cut."""
+    extra, rows = _extra_steps(tensor, paddings), tensor.stream.rows
+    require(not tensor.is_flat and tensor.padding is _padding_value(at, value, tensor.stream.width))
+    require(tensor.length == sizes.longest(rows))
+    for measured in rows, rows.mask and rows.mask.rows:
+        size = measured and sizes.shortfall_of(extra, sizes.longest(measured))
+        if size and lists.uncut(rows, size):
+            return Values.of(lists.pad(tensor.stream, tensor.padding, size), size, *tensor.inner)
+    require(sizes.shortfall_of(extra, tensor.length))
+    return tensor._replace(length=tensor.length + extra)
+
+
+@rule("CONCATENATION")
+def append_padding(at: Site, tensor: Padded, more: Values) -> Padded:
+    steps, *inner = more.inner
+    require(not tensor.is_flat and not at.option("fused_activation_function"))
+    require(range(len(tensor.shape))[at.option("axis")] == 1 and tuple(inner) == tensor.inner)
+    require(more.dense is layout.repeat(tensor.padding, tensor.padding.width, steps))
+    return tensor._replace(length=tensor.length + steps)
 
 
 @rule("PAD", "PADV2")

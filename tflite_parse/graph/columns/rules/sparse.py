@@ -151,6 +151,18 @@ def whole_slice(
     ]
 
 
+@rule("SparseSlice")
+def first_columns(
+    at: Site, indices: Values, values: Values, shape: Numbers, start: Numbers, size: Numbers
+) -> list[Form]:
+    items = _beside(at, values, indices)
+    require(vector(start) == (0, 0) and _width(shape) == sizes.longest(items.rows))
+    require(column_of(indices.in_order) is lists.position(items.rows))
+    most = sizes.static(_width(size))
+    require(most > 0)
+    return sparse_of(lists.first_items(items, most))
+
+
 @rule("SparseTensorDenseMatMul")
 def times_table(at: Site, indices: Values, values: Values, shape: Numbers, table: Known) -> Values:
     require(not at.option("adjoint_a") and not at.option("adjoint_b"))
