@@ -4,7 +4,7 @@
 #include "base/strings.h"
 
 // Labels and words come again and again, so the latest short strings are kept. The GIL guards them.
-#define KEPT_BITS 13
+#define KEPT_BITS 15
 #define MAX_KEPT_BYTES 63
 // After each run of strings, the search pauses if it has hardly paid, as for unique ids.
 #define RUN 128
