@@ -47,26 +47,20 @@ TP_INLINE bool holds(const Kept *place, Summary summary, tp_Span string) {
          (string.size <= 16 || !memcmp(PyBytes_AsString(place->bytes), string.data, string.size));
 }
 
-// Sets `out` for the short strings of a run, and returns how many were found, or SIZE_MAX. All
-// places are worked out first, so that their cache misses overlap.
+// Sets `out` for the short strings of a run, and returns how many were found, or SIZE_MAX.
 static size_t fill_from_kept(PyObject **out, const tp_Span *strings, size_t count) {
-  Summary summaries[RUN];
-  Kept *places[RUN];
+  size_t hits = count;
   for (size_t i = 0; i < count; i++) {
-    __builtin_prefetch(places[i] = place_of(summaries[i] = summarize(strings[i])));
-  }
-  for (size_t i = 0; i < count; i++) __builtin_prefetch(places[i]->bytes, 1);
-  size_t hits = 0;
-  for (size_t i = 0; i < count; i++) {
-    Kept *place = places[i];
-    if (TP_LIKELY(holds(place, summaries[i], strings[i]))) {
-      hits++;
-    } else if (strings[i].size <= MAX_KEPT_BYTES) {
+    __builtin_prefetch(strings[TP_MIN(i + 8, count - 1)].data);
+    tp_Span string = strings[i];
+    Summary summary = summarize(string);
+    Kept *place = place_of(summary);
+    if (TP_UNLIKELY(!holds(place, summary, string))) {
+      hits--;
+      if (string.size > MAX_KEPT_BYTES) continue;
       Py_XDECREF(place->bytes);
-      *place = (Kept){summaries[i], tp_py_anchored_bytes(strings[i])};
+      *place = (Kept){summary, tp_py_anchored_bytes(string)};
       if (!place->bytes) return SIZE_MAX;
-    } else {
-      continue;
     }
     out[i] = Py_NewRef(place->bytes);
   }
