@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from timing import geometric_mean
-from workloads import COMPOSITES, COPIES, MAIN, OTHERS
+from workloads import COMPOSITES, COPIES, MAIN, OTHERS, SHORT_LISTS
 
 # So that neither side pays for fresh pages.
 RAISED_THRESHOLDS = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
@@ -61,6 +61,8 @@ SECTIONS = {
         )
         for variant in ("avx2", "portable")
     },
+    "lists": Section("Many short lists, batch 1,024", TF, "parsing.parser", (SHORT_LISTS, 1024)),
+    "lists1": Section("Many short lists, batch 1", TF, "parsing.parser", (SHORT_LISTS, 1)),
     "others": Section(
         "Other workloads, batch 1,024", TF, "parsing.parser", (OTHERS + COPIES, 1024)
     ),
@@ -75,10 +77,28 @@ SECTIONS = {
         "The functions, batch 1", "Parser", "parsing.functions", (False,), is_overhead=True
     ),
     "eager": Section("The functions, batch 1", "Eager TensorFlow", "parsing.functions", (True,)),
+    "decode": Section("decode_example", "protobuf", "parsing.decoding"),
+    "encode": Section("encode_examples, 1,024 rows", "protobuf", "encoding.encode_examples"),
+    "dense": Section(
+        "Dense forms, batch 1,024", "Eager TensorFlow", "parsing.dense_forms", (1024,)
+    ),
     "scaling": Section("Ten times the job", "The smaller job", "parsing.scaling", is_overhead=True),
     "cli": Section("tflite-parse run", "Bare invokes", "models.command_line", is_overhead=True),
     "plain": Section("read_batches, plain files", "tf.data", "files.read_batches", ("",), 0),
     "gzip": Section("read_batches, gzip files", "tf.data", "files.read_batches", ("GZIP",), 0),
+    "shuffled": Section(
+        "RecordSource, shuffled batches of 256",
+        "read_batches",
+        "shuffled.beside_reading_in_order",
+        threads=None,
+        is_overhead=True,
+    ),
+    "tfrecord": Section(
+        "RecordSource, shuffled batches of 256",
+        "The tfrecord package",
+        "shuffled.beside_the_tfrecord_package",
+        threads=None,
+    ),
     "ray": Section("Ray Data", "read_tfrecords", "ray_data.read", threads=None),
 }
 
