@@ -99,39 +99,70 @@ void tp_start_totals(tp_Type type, tp_Reduction reduction, tp_Number *totals, si
   for (size_t i = 0; i < count; i += tp_parts(type)) totals[i] = start;
 }
 
-static void multiply(tp_Type type, tp_Number *totals, const tp_Number *values, size_t count) {
-  if (tp_is_complex(type)) {
-    for (size_t i = 0; i < count; i += 2) {
-      double real = totals[i].real, imaginary = totals[i + 1].real;
-      totals[i].real = real * values[i].real - imaginary * values[i + 1].real;
-      totals[i + 1].real = real * values[i + 1].real + imaginary * values[i].real;
-    }
-  } else if (tp_is_floating(type)) {
-    for (size_t i = 0; i < count; i++) totals[i].real *= values[i].real;
-  } else {
-    for (size_t i = 0; i < count; i++) totals[i].bits *= values[i].bits;
+static void multiply_complex(tp_Number *totals, const tp_Number *values, size_t count) {
+  for (size_t i = 0; i < count; i += 2) {
+    double real = totals[i].real, imaginary = totals[i + 1].real;
+    totals[i].real = real * values[i].real - imaginary * values[i + 1].real;
+    totals[i + 1].real = real * values[i + 1].real + imaginary * values[i].real;
   }
 }
 
-static void keep_extremes(tp_Type type, bool is_largest, tp_Number *totals, const tp_Number *values,
-                          size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    bool is_farther = is_largest ? tp_is_less(type, totals[i], values[i])
-                                 : tp_is_less(type, values[i], totals[i]);
-    if (is_farther || (tp_is_floating(type) && isnan(values[i].real))) totals[i] = values[i];
+#define REDUCE(member, result)                                                            \
+  for (size_t i = 0; i < count; i++) {                                                    \
+    __typeof__(totals->member) total = totals[i * step].member, value = values[i].member; \
+    totals[i * step].member = (result);                                                   \
+  }                                                                                       \
+  return
+
+// With a `step` of 0, all the values go into one total.
+TP_INLINE void reduce(tp_Type type, tp_Reduction reduction, tp_Number *restrict totals, size_t step,
+                      const tp_Number *restrict values, size_t count) {
+  bool is_largest = reduction == TP_LARGEST;
+  if (tp_is_floating(type)) {
+    switch (reduction) {
+      case TP_SUM:
+        REDUCE(real, total + value);
+      case TP_PRODUCT:
+        REDUCE(real, total * value);
+      case TP_LARGEST:
+        REDUCE(real, isnan(value) ? value : TP_MAX(value, total));
+      case TP_SMALLEST:
+        REDUCE(real, isnan(value) ? value : TP_MIN(value, total));
+    }
+  }
+  // Flipping the top bit orders signed numbers as unsigned ones, and flipping all reverses that.
+  uint64_t flip = (type == TP_UINT64 ? 0 : (uint64_t)1 << 63) ^ (is_largest ? 0 : UINT64_MAX);
+  switch (reduction) {
+    case TP_SUM:
+      REDUCE(bits, total + value);
+    case TP_PRODUCT:
+      REDUCE(bits, total * value);
+    default:
+      REDUCE(bits, TP_MAX(value ^ flip, total ^ flip) ^ flip);
   }
 }
 
 void tp_reduce(tp_Type type, tp_Reduction reduction, tp_Number *totals, const tp_Number *values,
                size_t count) {
-  if (reduction == TP_PRODUCT) {
-    multiply(type, totals, values, count);
-  } else if (reduction != TP_SUM) {
-    keep_extremes(type, reduction == TP_LARGEST, totals, values, count);
-  } else if (tp_is_floating(type)) {
-    for (size_t i = 0; i < count; i++) totals[i].real += values[i].real;
+  if (reduction == TP_PRODUCT && tp_is_complex(type)) {
+    multiply_complex(totals, values, count);
   } else {
-    for (size_t i = 0; i < count; i++) totals[i].bits += values[i].bits;
+    reduce(type, reduction, totals, 1, values, count);
+  }
+}
+
+void tp_reduce_rows(tp_Type type, tp_Reduction reduction, tp_Number *totals, size_t width,
+                    const void *data, size_t begin, size_t end) {
+  tp_Number values[TP_NUMBERS_AT_ONCE];
+  for (size_t at = begin * width, column = 0, count; at < end * width; at += count) {
+    count = TP_MIN(width == 1 ? end - at : width - column, TP_NUMBERS_AT_ONCE);
+    tp_widen(type, data, at, count, values);
+    if (width == 1) {
+      reduce(type, reduction, totals, 0, values, count);
+    } else {
+      tp_reduce(type, reduction, totals + column, values, count);
+      column = column + count == width ? 0 : column + count;
+    }
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include "ops/op.h"
 
+#define TP_NUMBERS_AT_ONCE 256  // for a buffer on the stack
+
 typedef union {
   double real;
   int64_t integer;
@@ -46,6 +48,9 @@ void tp_start_totals(tp_Type type, tp_Reduction reduction, tp_Number *totals, si
 // Takes each value into its total. A NaN stays.
 void tp_reduce(tp_Type type, tp_Reduction reduction, tp_Number *totals, const tp_Number *values,
                size_t count);
+// The same for each of the rows [begin, end) of an array that has not been widened.
+void tp_reduce_rows(tp_Type type, tp_Reduction reduction, tp_Number *totals, size_t width,
+                    const void *data, size_t begin, size_t end);
 // Turns sums of that many terms into means. The mean of no integers is 0.
 void tp_divide_totals(tp_Type type, tp_Number *totals, size_t count, size_t terms);
 

@@ -72,6 +72,19 @@ def test_sparse_segment(draw, op):
     } | ({"num_segments": int32(draw(st.sampled_from([5, 8, 3])))} if "Num" in op else {})
 
 
+@pytest.mark.parametrize("width", [1, 8, 19, 600])
+@pytest.mark.parametrize("op", ["SegmentSum", "SparseSegmentSum"])
+def test_sums_rows_and_segments_longer_than_a_block(op, width):
+    data, ids = (
+        np.arange(700 * width, dtype=np.float32).reshape(700, -1) % 97,
+        np.arange(700) // 600,
+    )
+    inputs = [data, ids] if op == "SegmentSum" else [data, np.arange(700), ids]
+    content = models.one_op_model(op, inputs, [models.Open("float32")])
+    (found,) = models.invoke(models.interpreter(content, "delegate"))
+    np.testing.assert_array_equal(found, np.add.reduceat(data, [0, 600]))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_a_sum_of_a_million_terms_does_not_drift(dtype):
     term, zeros = np.array([0.01], dtype), np.zeros(10**6, np.int32)

@@ -4,8 +4,6 @@
 #include "ops/numbers.h"
 #include "ops/view.h"
 
-#define AT_ONCE 256
-
 typedef enum {
   ADD,
   SUBTRACT,
@@ -144,7 +142,7 @@ static void load(tp_Type type, const void *data, size_t step, size_t first, size
                  tp_Number *to) {
   size_t loaded = step ? count : tp_parts(type);
   tp_widen(type, data, first * step, loaded, to);
-  for (size_t i = loaded; i < count; i++) to[i] = to[i - loaded];
+  if (!step) tp_fill(to + loaded, to, loaded * sizeof *to, count / loaded - 1);
 }
 
 static bool run(tp_Node *node) {
@@ -162,9 +160,9 @@ static bool run(tp_Node *node) {
   const void *ys = xs ? tp_Node_broadcast(node, &node->inputs[1], dims, rank, &y_step) : NULL;
   if (!ys) return false;
   size_t total = (size_t)tp_element_count(dims, rank) * tp_parts(type);
-  for (size_t done = 0; done < total; done += AT_ONCE) {
-    tp_Number x[AT_ONCE], y[AT_ONCE];
-    size_t count = TP_MIN(total - done, AT_ONCE);
+  for (size_t done = 0; done < total; done += TP_NUMBERS_AT_ONCE) {
+    tp_Number x[TP_NUMBERS_AT_ONCE], y[TP_NUMBERS_AT_ONCE];
+    size_t count = TP_MIN(total - done, TP_NUMBERS_AT_ONCE);
     load(type, xs, x_step, done, count, x);
     load(type, ys, y_step, done, count, y);
     if (!apply(function, type, x, y, count)) {

@@ -9,7 +9,7 @@ typedef struct {
   bool is_mean;
 } Form;
 
-// Finds the output's shape, and a view of the input with the reduced axes first.
+// Finds the output's shape, and a view of the input with the reduced axes last.
 static bool arrange(tp_Node *node, int64_t *dims, size_t *rank, tp_View *view) {
   const tp_Tensor *input = &node->inputs[0];
   bool keeps_dims = false, is_reduced[TP_MAX_RANK];
@@ -20,20 +20,19 @@ static bool arrange(tp_Node *node, int64_t *dims, size_t *rank, tp_View *view) {
   tp_View whole;
   tp_View_of(&whole, input);
   for (size_t d = 0; d < whole.rank; d++) {
-    if (is_reduced[d]) tp_View_add(view, whole.dims[d], whole.strides[d]);
+    if (!is_reduced[d]) tp_View_add(view, whole.dims[d], whole.strides[d]);
     if (!is_reduced[d] || keeps_dims) dims[(*rank)++] = is_reduced[d] ? 1 : whole.dims[d];
   }
   for (size_t d = 0; d < whole.rank; d++) {
-    if (!is_reduced[d]) tp_View_add(view, whole.dims[d], whole.strides[d]);
+    if (is_reduced[d]) tp_View_add(view, whole.dims[d], whole.strides[d]);
   }
   return true;
 }
 
-static void start(tp_Type type, tp_Reduction reduction, tp_Number *totals, size_t count) {
-  tp_start_totals(type, reduction, totals, count);
-  for (size_t i = 0; reduction >= TP_LARGEST && tp_is_floating(type) && i < count; i++) {
-    totals[i].real = reduction == TP_LARGEST ? -INFINITY : INFINITY;
-  }
+static void start(tp_Type type, tp_Reduction reduction, tp_Number *total) {
+  tp_start_totals(type, reduction, total, tp_parts(type));
+  if (reduction >= TP_LARGEST && tp_is_floating(type))
+    total->real = reduction == TP_LARGEST ? -INFINITY : INFINITY;
 }
 
 static bool run(tp_Node *node) {
@@ -47,20 +46,18 @@ static bool run(tp_Node *node) {
       !arrange(node, dims, &rank, &view))
     return false;
   void *out = tp_Node_output(node, 0, type, dims, rank);
-  size_t count = (size_t)tp_element_count(dims, rank), width = count * tp_parts(type);
+  size_t count = (size_t)tp_element_count(dims, rank), parts = tp_parts(type);
   if (!out || count == 0) return out;
-  void *rows = tp_Node_scratch(node, input->count, tp_Type_size(type));
-  tp_Number *totals = tp_Node_scratch(node, width, 2 * sizeof *totals);
-  if (!rows || !totals) return false;
-  tp_View_read(&view, input->data, tp_Type_size(type), rows);
-  start(type, form->reduction, totals, width);
-  size_t terms = input->count / count;
-  for (size_t i = 0; i < terms; i++) {
-    tp_widen(type, rows, i * width, width, totals + width);
-    tp_reduce(type, form->reduction, totals, totals + width, width);
+  void *terms = tp_Node_scratch(node, input->count, tp_Type_size(type));
+  if (!terms) return false;
+  tp_View_read(&view, input->data, tp_Type_size(type), terms);
+  for (size_t i = 0, each = input->count / count; i < count; i++) {
+    tp_Number total[2];
+    start(type, form->reduction, total);
+    tp_reduce_rows(type, form->reduction, total, parts, terms, i * each, (i + 1) * each);
+    if (form->is_mean) tp_divide_totals(type, total, parts, each);
+    tp_narrow(type, total, parts, out, i * parts);
   }
-  if (form->is_mean) tp_divide_totals(type, totals, width, terms);
-  tp_narrow(type, totals, width, out, 0);
   return true;
 }
 

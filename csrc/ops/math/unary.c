@@ -4,8 +4,6 @@
 
 #include "ops/numbers.h"
 
-#define AT_ONCE 256
-
 typedef enum {
   ABS,
   NEGATE,
@@ -102,9 +100,9 @@ static bool run(tp_Node *node) {
     return tp_Node_fail(node, "x cannot be %s", tp_Type_name(input->type));
   tp_Type result = function >= IS_NAN ? TP_BOOL : input->type;
   void *out = tp_Node_output_like(node, 0, result, input);
-  for (size_t done = 0; out && done < input->count; done += AT_ONCE) {
-    tp_Number x[AT_ONCE];
-    size_t count = TP_MIN(input->count - done, AT_ONCE);
+  for (size_t done = 0; out && done < input->count; done += TP_NUMBERS_AT_ONCE) {
+    tp_Number x[TP_NUMBERS_AT_ONCE];
+    size_t count = TP_MIN(input->count - done, TP_NUMBERS_AT_ONCE);
     tp_widen(input->type, input->data, done, count, x);
     for (size_t i = 0; i < count; i++) {
       x[i] = is_real ? of_real(function, x[i].real)

@@ -47,12 +47,15 @@ static void add(const Bins *bins, size_t bin, size_t value) {
 // Counts values[begin:end] in one row.
 static bool count(tp_Node *node, const Bins *bins, size_t row, size_t begin, size_t end) {
   size_t first = row * (size_t)bins->size, size = tp_Type_size(bins->weights->type);
+  bool is_float_count = bins->weights->type == TP_FLOAT32 && bins->weights->count == 0;  // Keras's
   for (size_t i = begin; i < end; i++) {
     int64_t value = tp_Tensor_index(bins->values, i);
     if (value < 0) return tp_Node_fail(node, "value %zu is negative", i);
     if (value >= bins->size) continue;
     if (bins->is_binary) {
       tp_copy_element(bins->out, first + (size_t)value, bins->narrow_one, 0, size);
+    } else if (is_float_count) {
+      ((float *)bins->out)[first + (size_t)value]++;
     } else {
       add(bins, first + (size_t)value, i);
     }

@@ -4,6 +4,8 @@
 
 #include "ops/numbers.h"
 
+#define COLUMNS_AT_ONCE 8
+
 typedef enum { SORTED, SPARSE, UNSORTED } Layout;
 typedef enum { WHOLE, BY_COUNT, BY_ROOT_OF_COUNT } Division;
 
@@ -16,10 +18,10 @@ typedef struct {
 typedef struct {
   const Form *form;
   const tp_Tensor *data, *ids;
-  int64_t count;  // of segments
-  size_t width;   // of a row, in parts
-  // The rows of the data, by segment, and where each segment's end among them.
-  uint32_t *rows, *ends;
+  int64_t count;   // of segments
+  size_t width;    // of a row, in parts
+  uint32_t *rows;  // of the data, by segment, or NULL if they are in that order
+  uint32_t *ends;  // of each segment, among those
 } Segments;
 
 static bool check_inputs(tp_Node *node, const Segments *segments) {
@@ -54,63 +56,101 @@ static bool count_segments(tp_Node *node, Segments *segments) {
   return true;
 }
 
-// A counting sort, which leaves out the negative ids of an unsorted op.
-static bool group_rows(tp_Node *node, Segments *segments) {
-  const tp_Tensor *ids = segments->ids;
-  Layout layout = segments->form->layout;
-  uint32_t *ends = tp_Node_scratch(node, (size_t)segments->count + 1, sizeof *ends);
-  uint32_t *rows = tp_Node_scratch(node, ids->count, sizeof *rows);
-  if (!ends || !rows) return false;
+static bool fail_id(tp_Node *node, int64_t id) {
+  return tp_Node_fail(node, "segment id %" PRId64 " is out of order or out of range", id);
+}
+
+static bool group_sorted(tp_Node *node, const Segments *segments) {
+  const tp_Tensor ids = *segments->ids;
   int64_t previous = 0;
-  for (size_t i = 0; i < ids->count; i++) {
-    int64_t id = tp_Tensor_index(ids, i);
-    if (id >= segments->count || (layout != UNSORTED && id < previous)) {
-      return tp_Node_fail(node, "segment id %" PRId64 " is out of order or out of range", id);
-    }
-    if ((previous = id) >= 0) ends[id + 1]++;
+  for (size_t i = 0; i < ids.count; i++) {
+    int64_t id = tp_Tensor_index(&ids, i);
+    if (id < previous || id >= segments->count) return fail_id(node, id);
+    segments->ends[previous = id] = (uint32_t)i + 1;
   }
-  for (int64_t id = 1; id < segments->count; id++) ends[id] += ends[id - 1];  // now starts
-  for (size_t i = 0; i < ids->count; i++) {
-    int64_t id = tp_Tensor_index(ids, i), row = (int64_t)i;
-    if (layout == SPARSE && (uint64_t)(row = tp_Tensor_index(&node->inputs[1], i)) >=
-                                (uint64_t)segments->data->dims[0]) {
-      return tp_Node_fail(node, "index %" PRId64 " is outside [0, %d)", row,
-                          segments->data->dims[0]);
-    }
-    if (id >= 0) rows[ends[id]++] = (uint32_t)row;
+  for (int64_t id = 1; id < segments->count; id++) {
+    segments->ends[id] = TP_MAX(segments->ends[id], segments->ends[id - 1]);
   }
-  segments->rows = rows;
-  segments->ends = ends;
   return true;
 }
 
-// Embeddings, which are most of the work that these ops get.
-static void add_float_rows(const Segments *segments, size_t begin, size_t end,
-                           tp_Number *restrict totals) {
-  size_t width = segments->width;
-  for (size_t i = begin; i < end; i++) {
-    const float *row = (const float *)segments->data->data + segments->rows[i] * width;
-    for (size_t j = 0; j < width; j++) totals[j].real += row[j];
+// A counting sort, which leaves out negative ids.
+static bool group_unsorted(tp_Node *node, const Segments *segments) {
+  const tp_Tensor ids = *segments->ids;
+  uint32_t *ends = segments->ends;
+  for (size_t i = 0; i < ids.count; i++) {
+    int64_t id = tp_Tensor_index(&ids, i);
+    if (id >= segments->count) return fail_id(node, id);
+    if (id >= 0) ends[id + 1]++;
   }
+  for (int64_t id = 1; id < segments->count; id++) ends[id] += ends[id - 1];  // starts, for now
+  for (size_t i = 0; i < ids.count; i++) {
+    int64_t id = tp_Tensor_index(&ids, i);
+    if (id >= 0) segments->rows[ends[id]++] = (uint32_t)i;
+  }
+  return true;
 }
 
-// `totals` has room for a second row.
-static void reduce_rows(const Segments *segments, size_t begin, size_t end, tp_Number *totals) {
-  const Form *form = segments->form;
-  tp_Type type = segments->data->type;
-  size_t width = segments->width;
-  // Where sorted ids skip a segment, TensorFlow's maximum and minimum are zero.
-  bool is_zero = form->layout == SORTED && form->reduction != TP_PRODUCT;
-  tp_start_totals(type, is_zero ? TP_SUM : form->reduction, totals, width);
-  if (type == TP_FLOAT32 && form->reduction == TP_SUM) {
-    add_float_rows(segments, begin, end, totals);
-    return;
+static bool read_indices(tp_Node *node, const Segments *segments) {
+  const tp_Tensor indices = node->inputs[1];
+  int count = segments->data->dims[0];
+  for (size_t i = 0; i < indices.count; i++) {
+    int64_t row = tp_Tensor_index(&indices, i);
+    if (row < 0 || row >= count)
+      return tp_Node_fail(node, "index %" PRId64 " is outside [0, %d)", row, count);
+    segments->rows[i] = (uint32_t)row;
   }
+  return true;
+}
+
+static bool group_rows(tp_Node *node, Segments *segments) {
+  Layout layout = segments->form->layout;
+  if (!(segments->ends = tp_Node_scratch(node, (size_t)segments->count + 1, sizeof(uint32_t))))
+    return false;
+  if (layout == SORTED) return group_sorted(node, segments);
+  if (!(segments->rows = tp_Node_scratch(node, segments->ids->count, sizeof(uint32_t))))
+    return false;
+  if (layout == UNSORTED) return group_unsorted(node, segments);
+  return read_indices(node, segments) && group_sorted(node, segments);
+}
+
+// Where `count` is a constant, the sums stay in registers.
+TP_INLINE void add_columns(const Segments *segments, size_t begin, size_t end, size_t first,
+                           size_t count, tp_Number *totals) {
+  double sums[COLUMNS_AT_ONCE] = {0};
   for (size_t i = begin; i < end; i++) {
-    bool is_start = is_zero && i == begin;
-    tp_widen(type, segments->data->data, segments->rows[i] * width, width,
-             totals + (is_start ? 0 : width));
-    if (!is_start) tp_reduce(type, form->reduction, totals, totals + width, width);
+    const float *row =
+        (const float *)segments->data->data + segments->rows[i] * segments->width + first;
+    for (size_t j = 0; j < count; j++) sums[j] += row[j];
+  }
+  memcpy(totals + first, sums, count * sizeof *sums);
+}
+
+// Embeddings, which are most of the work that these ops get.
+static void add_float_rows(const Segments *segments, size_t begin, size_t end, tp_Number *totals) {
+  size_t done = 0;
+  for (; done + COLUMNS_AT_ONCE <= segments->width; done += COLUMNS_AT_ONCE) {
+    add_columns(segments, begin, end, done, COLUMNS_AT_ONCE, totals);
+  }
+  for (; done < segments->width; done++) add_columns(segments, begin, end, done, 1, totals);
+}
+
+static void reduce_rows(const Segments *segments, size_t begin, size_t end, tp_Number *totals) {
+  const tp_Tensor *data = segments->data;
+  tp_Reduction reduction = segments->form->reduction;
+  size_t width = segments->width;
+  if (!segments->rows && begin < end) {
+    tp_widen(data->type, data->data, begin * width, width, totals);
+    tp_reduce_rows(data->type, reduction, totals, width, data->data, begin + 1, end);
+  } else if (!segments->rows) {  // where sorted ids skip one, its maximum and minimum are zero
+    tp_start_totals(data->type, reduction == TP_PRODUCT ? reduction : TP_SUM, totals, width);
+  } else if (data->type == TP_FLOAT32 && reduction == TP_SUM) {
+    add_float_rows(segments, begin, end, totals);
+  } else {
+    tp_start_totals(data->type, reduction, totals, width);
+    for (const uint32_t *row = segments->rows + begin; row < segments->rows + end; row++) {
+      tp_reduce_rows(data->type, reduction, totals, width, data->data, *row, *row + 1);
+    }
   }
 }
 
@@ -135,8 +175,7 @@ static bool run(tp_Node *node) {
   segments.width = (size_t)tp_element_count(dims + 1, inner_rank) * tp_parts(data->type);
   if (!out || segments.width == 0) return out;
   if (!group_rows(node, &segments)) return false;
-  tp_Number *totals =
-      tp_Node_scratch(node, segments.count ? segments.width : 0, 2 * sizeof *totals);
+  tp_Number *totals = tp_Node_scratch(node, segments.count ? segments.width : 0, sizeof *totals);
   for (size_t id = 0, begin = 0; totals && id < (size_t)segments.count;
        begin = segments.ends[id++]) {
     size_t end = segments.ends[id];
