@@ -77,7 +77,7 @@ static void *allocate(tp_Node *node, size_t index, const int64_t *dims, size_t r
   output->is_written = true;
   if (tensor->type == TP_STRING) return stage_strings(node, output, dims, rank, count);
   if (tp_is_handle((tp_Type)tensor->type)) {
-    return tp_reserve_handle(kernel->context, tensor, &node->error);
+    return tp_reserve_handles(kernel->context, tensor, dims, rank, &node->error);
   }
 
   size_t bytes = count * tp_Type_size((tp_Type)tensor->type);

@@ -66,10 +66,10 @@ size_t tp_Store_visit_lists(const tp_Store *store, tp_HandleVisitor *visit, void
     const LiteContext *context = ((LiteContext **)store->contexts.data)[i];
     for (size_t j = 0; j < context->tensors_size; j++) {
       const LiteTensor *tensor = &context->tensors[j];
-      const tp_Handle *handle = tensor->type == TP_VARIANT ? tp_find_handle(tensor) : NULL;
-      if (handle) visit(argument, *handle);
+      size_t count = tensor->type == TP_VARIANT ? tp_handle_room(tensor) : 0;
+      for (size_t k = 0; k < count; k++) visit(argument, ((const tp_Handle *)tensor->data)[k]);
+      total += 1 + count;
     }
-    total += context->tensors_size;
   }
   return total;
 }

@@ -73,14 +73,17 @@ static bool view_numbers(const LiteTensor *tensor, tp_Buffer *storage, tp_Tensor
   return true;
 }
 
-const tp_Handle *tp_find_handle(const LiteTensor *tensor) {
-  const tp_Handle *handle = tensor->data;
-  bool is_whole = tensor->allocation_type == kLiteDynamic && tensor->bytes >= sizeof *handle;
-  return is_whole && handle && handle->mark == TP_HANDLE_MARK ? handle : NULL;
+size_t tp_handle_room(const LiteTensor *tensor) {
+  return tensor->allocation_type == kLiteDynamic && tensor->data ? tensor->bytes / sizeof(tp_Handle)
+                                                                 : 0;
 }
 
-static bool view_handle(const LiteTensor *tensor, tp_Tensor *view, tp_Error *error) {
-  view->data = view->rank == 0 ? tp_find_handle(tensor) : NULL;
+// The runtime's own handles are too short to pass.
+static bool view_handles(const LiteTensor *tensor, tp_Tensor *view, tp_Error *error) {
+  static const tp_Handle kNothing;
+  view->data = view->count == 0                        ? &kNothing
+               : view->count <= tp_handle_room(tensor) ? tensor->data
+                                                       : NULL;
   return view->data || tp_fail_spec(error, TP_NO_KEY, "a %s input was not made by tflite_parse",
                                     tp_element_name(view->type));
 }
@@ -105,7 +108,7 @@ bool tp_view_tensor(const LiteTensor *tensor, bool with_data, tp_Buffer *storage
   }
   view->count = (size_t)count;
   if (!with_data && !view->is_constant) return true;
-  if (tp_is_handle(view->type)) return view_handle(tensor, view, error);
+  if (tp_is_handle(view->type)) return view_handles(tensor, view, error);
   return (view->type == TP_STRING ? view_strings : view_numbers)(tensor, storage, view, error);
 }
 
@@ -151,10 +154,13 @@ static bool reserve_bytes(LiteContext *context, LiteTensor *tensor, size_t size,
   return ok && ((tensor->data && tensor->bytes >= size) || tp_fail_no_memory(error));
 }
 
-tp_Handle *tp_reserve_handle(LiteContext *context, LiteTensor *tensor, tp_Error *error) {
-  bool ok = reserve_bytes(context, tensor, sizeof(tp_Handle), error) &&
-            (tensor->dims->size == 0 || tp_resize_tensor(context, tensor, NULL, 0, error));
-  return ok ? tensor->data : NULL;
+tp_Handle *tp_reserve_handles(LiteContext *context, LiteTensor *tensor, const int64_t *dims,
+                              size_t rank, tp_Error *error) {
+  size_t size = (size_t)tp_element_count(dims, rank) * sizeof(tp_Handle);
+  bool ok =
+      reserve_bytes(context, tensor, size, error) &&
+      (tp_has_shape(tensor, dims, rank) || tp_resize_tensor(context, tensor, dims, rank, error));
+  return ok ? memset(tensor->data, 0, tensor->bytes) : NULL;
 }
 
 void tp_store_strings(const tp_Span *spans, size_t count, tp_Span source, size_t text_bytes,

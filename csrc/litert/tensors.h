@@ -31,10 +31,11 @@ bool tp_resize_tensor(LiteContext *context, LiteTensor *tensor, const int64_t *d
 // Takes a tensor out of the arena, so that it can be resized while the graph runs.
 void tp_make_dynamic(LiteTensor *tensor);
 
-// The handle in a resource or variant tensor, or NULL if it holds none of ours.
-const tp_Handle *tp_find_handle(const LiteTensor *tensor);
-// Makes such a tensor a scalar with room for a handle.
-tp_Handle *tp_reserve_handle(LiteContext *context, LiteTensor *tensor, tp_Error *error);
+// How many handles a resource or variant tensor has memory for. Those past its shape are zeros.
+size_t tp_handle_room(const LiteTensor *tensor);
+// Gives such a tensor a shape, and zeroed memory for it.
+tp_Handle *tp_reserve_handles(LiteContext *context, LiteTensor *tensor, const int64_t *dims,
+                              size_t rank, tp_Error *error);
 
 // Lays strings out as a tensor holds them, in 4 * (count + 2) + text_bytes bytes.
 void tp_store_strings(const tp_Span *spans, size_t count, tp_Span source, size_t text_bytes,

@@ -87,3 +87,16 @@ bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const cha
   }
   return ok || tp_Node_fail(node, "%s must rise from 0 to %zu", name, value_count);
 }
+
+bool tp_Node_expect_ragged(tp_Node *node, size_t depth) {
+  const tp_Tensor *splits = node->inputs, *values = &node->inputs[depth];
+  if (values->rank == 0 || tp_is_handle(values->type))
+    return tp_Node_fail(node, "the values must be neither a scalar nor handles");
+  if (depth + values->rank > TP_MAX_RANK)
+    return tp_Node_fail(node, "the rank is past the limit of %d", TP_MAX_RANK);
+  size_t items = (size_t)values->dims[0];
+  for (size_t level = depth; level-- > 0; items = splits[level].count - 1) {
+    if (!tp_Node_expect_row_splits(node, &splits[level], "each of the splits", items)) return false;
+  }
+  return true;
+}

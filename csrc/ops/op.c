@@ -18,7 +18,7 @@ static bool check_output(tp_Node *node, size_t index, tp_Type type, const int64_
     return tp_Node_fail(node, "output %zu is %s, but the model declares %s", index,
                         tp_element_name(type), tp_element_name(node->outputs[index].type));
   }
-  if (tp_is_handle(type) && (rank > 0 || !node->op->takes_handles)) {
+  if (tp_is_handle(type) && !node->op->takes_handles) {
     return tp_Node_fail(node, "output %zu cannot be %s", index, tp_element_name(type));
   }
   if (rank > TP_MAX_RANK) {

@@ -44,7 +44,7 @@ typedef struct {
   const int *dims;
 } tp_Declaration;
 
-// A scalar of either type holds a handle: to a table, or to a list.
+// Elements of these types are handles: to a table, or to a list.
 #define TP_RESOURCE ((tp_Type)14)
 #define TP_VARIANT ((tp_Type)15)
 
@@ -54,6 +54,7 @@ typedef struct {
   uint32_t length;
   uint64_t number;
   uint64_t version;
+  uint64_t first;  // of the items that are the parts of a ragged tensor
 } tp_Handle;
 #define TP_HANDLE_MARK INT32_MIN
 
@@ -73,7 +74,7 @@ typedef struct {
   bool (*fix_shape)(tp_Node *node, size_t output, const int64_t *dims, size_t rank);
   void *(*allocate)(tp_Node *node, size_t output, const int64_t *dims, size_t rank, size_t count);
   // For ops that take handles. The second visits each list that a tensor holds, in any subgraph
-  // with such an op, and returns how many tensors it had to look at.
+  // with such an op, and returns how many places it had to look in.
   tp_Shared *(*shared)(tp_Node *node, tp_Type type);
   size_t (*visit_lists)(tp_Node *node, tp_HandleVisitor *visit, void *argument);
 } tp_Host;
@@ -139,6 +140,8 @@ bool tp_Node_reduced_axes(tp_Node *node, const tp_Tensor *axes, size_t rank, boo
 // Checks that an input is a vector of row splits: from 0, never falling, up to `value_count`.
 bool tp_Node_expect_row_splits(tp_Node *node, const tp_Tensor *splits, const char *name,
                                size_t value_count);
+// Checks that the first inputs are `depth` row splits, outermost first, and then their values.
+bool tp_Node_expect_ragged(tp_Node *node, size_t depth);
 // Checks the three parts of a sparse tensor, and that each index lies inside the shape.
 bool tp_Node_expect_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tensor *values,
                            const tp_Tensor *shape);

@@ -90,7 +90,7 @@ static LiteTensor take_tensor(Input *input, bool is_output) {
 static void check_output(const LiteTensor *tensor) {
   uint64_t bytes = bytes_for(tensor, tensor->dims);
   if (tp_is_handle((tp_Type)tensor->type)) {
-    REQUIRE(tp_find_handle(tensor));
+    REQUIRE(tp_handle_room(tensor));
     return;
   }
   if (tensor->type != TP_STRING) {

@@ -7,7 +7,7 @@ from support import measures_memory, models, resident_megabytes
 from support.answers import matches_tensorflow
 from support.models import Open, file_type, plain_options
 from support.oracle import Result
-from support.tensors import SOMETIMES, filled, int32, shapes
+from support.tensors import SOMETIMES, filled, generators, int32, ragged, shapes
 
 LIST, COUNT = Open("variant"), Open("int32")
 
@@ -125,6 +125,28 @@ def test_list_split(draw, op):
     return [
         (op, {"tensor": tensor, "lengths": np.array(lengths, np.int64), **shape}),
         ("TensorListConcatV2", {"input_handle": Result(0), **joined}),
+    ]
+
+
+@matches_tensorflow("RaggedTensorToVariant")
+def test_ragged_variants(draw, op):
+    (splits, values), is_batched = ragged(draw), draw(st.booleans())
+    calls = [
+        (op, {"rt_nested_splits": splits, "rt_dense_values": values, "batched_input": is_batched})
+    ]
+    rank, rows = len(splits), len(splits[0]) - 1
+    if is_batched and rows:  # as map_fn takes one row, or a list gives several back
+        indices = int32(draw(generators()).integers(0, rows, draw(shapes(0, 1, min_side=1))))
+        calls.append(("GatherV2", {"params": Result(0), "indices": indices, "axis": int32(0)}))
+        rank -= indices.ndim == 0
+    types = {
+        "Tvalues": "string" if values.dtype == object else values.dtype.name,
+        "Tsplits": splits[0].dtype.name,
+    }
+    ranks = {"input_ragged_rank": len(splits) - is_batched, "output_ragged_rank": rank}
+    return [
+        *calls,
+        ("RaggedTensorFromVariant", {"encoded_ragged": Result(len(calls) - 1), **ranks, **types}),
     ]
 
 

@@ -60,3 +60,12 @@ def spoil(draw, array, values):
     if array.size and draw(SOMETIMES):
         array.flat[draw(st.integers(0, array.size - 1))] = draw(values)
     return array
+
+
+def ragged(draw):
+    """Row splits, outermost first, and values."""
+    index_type, count, splits = draw(INDEX_TYPES), draw(st.sampled_from([3, 2, 1, 4, 0])), []
+    for _ in range(draw(st.integers(1, 3))):
+        splits.append(np.cumsum([0, *draw(generators()).integers(0, 3, count)], dtype=index_type))
+        count = splits[-1][-1]
+    return splits, filled(draw, draw(EVERY_TYPE), (count, *draw(shapes(0, 2, min_side=1))))

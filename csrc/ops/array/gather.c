@@ -32,7 +32,7 @@ static bool run_gather(tp_Node *node) {
   size_t blocks_a_batch = (size_t)tp_element_count(dims + batch_rank, axis - batch_rank);
   size_t picks = (size_t)tp_element_count(dims + axis, after - axis);
   size_t row_bytes =
-      (size_t)tp_element_count(dims + after, rank - after) * tp_Type_size(params->type);
+      (size_t)tp_element_count(dims + after, rank - after) * tp_element_size(params->type);
   for (size_t block = 0; block < blocks; block++) {
     for (size_t i = 0, first = block / blocks_a_batch * picks; i < picks; i++) {
       int64_t index = tp_Tensor_index(indices, first + i);
@@ -128,5 +128,5 @@ static bool run_stitch(tp_Node *node) {
 
 const tp_Op tp_op_DynamicPartition = {TP_OP(2, TP_ANY_COUNT, run_partition)};
 const tp_Op tp_op_DynamicStitch = {TP_OP(TP_ANY_COUNT, 1, run_stitch)};
-const tp_Op tp_op_GatherV2 = {TP_PLANNED_OP(3, 1, run_gather)};
+const tp_Op tp_op_GatherV2 = {TP_PLANNED_OP(3, 1, run_gather), .takes_handles = true};
 const tp_Op tp_op_ParallelDynamicStitch = {TP_OP(TP_ANY_COUNT, 1, run_stitch)};

@@ -6,7 +6,7 @@
 
 #include "base/strings.h"
 
-#define BYTES_WORTH_A_VISIT 16  // of new lists, for each tensor that a collection looks at
+#define BYTES_WORTH_A_VISIT 16  // of new lists, for each place that a collection looks in
 
 typedef struct Item {
   const struct Item *older;  // what was in its slot before
@@ -53,12 +53,13 @@ static Histories *histories_of(tp_Node *node) {
   return tp_Node_shared(node, TP_VARIANT, sizeof(Histories), release_histories);
 }
 
-static History *find_history(const Histories *histories, uint64_t number) {
+static History *find_history(const Histories *histories, const tp_Handle *handle) {
   History **all = histories->all.data;
+  if (handle->mark != TP_HANDLE_MARK) return NULL;
   for (size_t low = 0, high = histories->all.count; low < high;) {
     size_t middle = low + (high - low) / 2;
-    if (all[middle]->number == number) return all[middle];
-    if (all[middle]->number < number) {
+    if (all[middle]->number == handle->number) return all[middle];
+    if (all[middle]->number < handle->number) {
       low = middle + 1;
     } else {
       high = middle;
@@ -69,7 +70,7 @@ static History *find_history(const Histories *histories, uint64_t number) {
 
 static void reach(void *argument, tp_Handle handle) {
   Histories *histories = argument;
-  History *history = find_history(histories, handle.number);
+  History *history = find_history(histories, &handle);
   if (!history || history->is_reached) return;
   history->is_reached = true;
   history->next_to_search = histories->to_search;
@@ -79,7 +80,8 @@ static void reach(void *argument, tp_Handle handle) {
 static void reach_inner_lists(const History *history) {
   for (size_t i = 0; history->spec.type == TP_VARIANT && i < history->slots.count; i++) {
     for (const Item *item = ((Item **)history->slots.data)[i]; item; item = item->older) {
-      if (item->tensor.data) reach(history->owner, *(const tp_Handle *)item->tensor.data);
+      const tp_Handle *handles = item->tensor.data;
+      for (size_t j = 0; j < item->tensor.count; j++) reach(history->owner, handles[j]);
     }
   }
 }
@@ -135,15 +137,20 @@ static bool check_length(tp_Node *node, int64_t length) {
                       length);
 }
 
-bool tp_List_open(tp_Node *node, tp_List *list) {
+bool tp_List_find(tp_Node *node, const tp_Handle *handle, tp_List *list) {
   Histories *histories = histories_of(node);
-  if (!histories || !tp_Node_expect(node, &node->inputs[0], "input_handle", TP_VARIANT, 0))
-    return false;
-  const tp_Handle *handle = node->inputs[0].data;
-  History *history = find_history(histories, handle->number);
+  if (!histories) return false;
+  History *history = find_history(histories, handle);
   if (!history) return tp_Node_fail(node, "the list does not exist");
   *list = (tp_List){history, &history->spec, handle->length, handle->version};
   return check_length(node, handle->length);
+}
+
+bool tp_List_open(tp_Node *node, tp_List *list) {
+  return tp_Node_expect(node, &node->inputs[0], "input_handle", TP_VARIANT, 0) &&
+         tp_List_find(node, node->inputs[0].data, list) &&
+         (list->spec->type != TP_RAGGED_PARTS ||
+          tp_Node_fail(node, "input_handle is a ragged tensor, not a list"));
 }
 
 bool tp_List_open_to_change(tp_Node *node, tp_List *list) {
@@ -207,11 +214,13 @@ bool tp_List_resize(tp_Node *node, tp_List *list, int64_t length) {
   return true;
 }
 
+tp_Handle tp_List_handle(const tp_List *list) {
+  return (tp_Handle){TP_HANDLE_MARK, (uint32_t)list->length, list->history->number, list->version,
+                     0};
+}
+
 bool tp_List_output(tp_Node *node, const tp_List *list) {
   tp_Handle *handle = tp_Node_output(node, 0, TP_VARIANT, NULL, 0);
-  if (handle) {
-    *handle =
-        (tp_Handle){TP_HANDLE_MARK, (uint32_t)list->length, list->history->number, list->version};
-  }
+  if (handle) *handle = tp_List_handle(list);
   return handle;
 }

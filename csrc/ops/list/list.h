@@ -12,6 +12,9 @@ typedef struct {
   int64_t dims[TP_MAX_RANK];
 } tp_PartialShape;
 
+// As the type of a list: its items differ, and only the ops on ragged variants read them.
+#define TP_RAGGED_PARTS TP_NO_TYPE
+
 // What all items of a list have in common.
 typedef struct {
   tp_Type type;
@@ -30,6 +33,9 @@ typedef struct {
 
 // Starts an empty list that may be changed. It may free any list that no tensor holds.
 bool tp_List_start(tp_Node *node, const tp_ItemSpec *spec, tp_List *list);
+
+bool tp_List_find(tp_Node *node, const tp_Handle *handle, tp_List *list);
+tp_Handle tp_List_handle(const tp_List *list);
 
 // Opens the node's first input to be read, or a new version of it to be changed.
 bool tp_List_open(tp_Node *node, tp_List *list);

@@ -2,18 +2,6 @@
 // then the values.
 #include "ops/op.h"
 
-static bool check_ragged(tp_Node *node, size_t depth) {
-  const tp_Tensor *splits = node->inputs, *values = &node->inputs[depth];
-  if (values->rank == 0) return tp_Node_fail(node, "the values must not be a scalar");
-  if (depth + values->rank > TP_MAX_RANK)
-    return tp_Node_fail(node, "the rank is past the limit of %d", TP_MAX_RANK);
-  size_t items = (size_t)values->dims[0];
-  for (size_t level = depth; level-- > 0; items = splits[level].count - 1) {
-    if (!tp_Node_expect_row_splits(node, &splits[level], "each of the splits", items)) return false;
-  }
-  return true;
-}
-
 static size_t split_at(const tp_Tensor *splits, size_t row) {
   return (size_t)tp_Tensor_index(splits, row);
 }
@@ -34,7 +22,7 @@ static void measure(const tp_Node *node, size_t depth, int64_t *dims) {
 static bool run_to_sparse(tp_Node *node) {
   if (node->input_count < 2) return tp_Node_fail(node, "expected splits and values");
   size_t depth = node->input_count - 1;
-  if (!check_ragged(node, depth)) return false;
+  if (!tp_Node_expect_ragged(node, depth)) return false;
   const tp_Tensor *values = &node->inputs[depth];
   size_t rank = depth + values->rank;
   int64_t *indices, *dims;
@@ -119,7 +107,7 @@ static bool run_gather(tp_Node *node) {
   if (node->input_count < 3) return tp_Node_fail(node, "expected splits, values and indices");
   size_t depth = node->input_count - 2;
   const tp_Tensor *splits = node->inputs, *indices = &node->inputs[depth + 1];
-  if (!check_ragged(node, depth) ||
+  if (!tp_Node_expect_ragged(node, depth) ||
       !tp_Node_expect(node, indices, "indices", TP_INDEX_TYPE, TP_ANY_RANK))
     return false;
   if (node->output_count != indices->rank + depth) {

@@ -89,8 +89,9 @@ static bool run_table(tp_Node *node) {
 static Table *open_table(tp_Node *node) {
   Tables *all = tables_of(node);
   if (!all || !tp_Node_expect(node, &node->inputs[0], "table_handle", TP_RESOURCE, 0)) return NULL;
-  uint64_t number = ((const tp_Handle *)node->inputs[0].data)->number;
-  if (number < all->tables.count) return (Table *)all->tables.data + number;
+  const tp_Handle *handle = node->inputs[0].data;
+  if (handle->mark == TP_HANDLE_MARK && handle->number < all->tables.count)
+    return (Table *)all->tables.data + handle->number;
   tp_Node_fail(node, "the table does not exist");
   return NULL;
 }

@@ -32,3 +32,14 @@ def calls():
         ("TensorListSplit", {}, [FLOATS, int32([-1, 2]), int32([1, 2])], [LIST]),
         ("TensorListElementShape", {}, [Result(3)], [I32]),
     ]
+    yield [
+        (
+            "RaggedTensorToVariant",
+            {"batched_input": True},
+            [int32([0, 0, 2]), int32([0, 1, 3]), FLOATS],
+            [LIST],
+        ),
+        ("GatherV2", {}, [first, int32(1), int32(0)], [LIST]),
+        ("RaggedTensorFromVariant", {}, [second], [I64, F32]),
+        ("RaggedTensorFromVariant", {}, [first], [I32, I32, F32]),
+    ]
