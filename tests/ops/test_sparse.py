@@ -20,6 +20,7 @@ from support.tensors import (
     filled,
     generators,
     int32,
+    ragged,
     shapes,
     sparse_indices,
     spoil,
@@ -113,6 +114,33 @@ def test_sparse_cross_hashed(draw, op):
         "num_buckets": np.array(draw(st.sampled_from([0, 1000]))),
         "strong_hash": np.array(is_safe and draw(st.booleans())),
         "salt": draw(tensors("int64", 2)),
+    }
+
+
+@matches_tensorflow("RaggedCross")
+def test_ragged_cross(draw, op):
+    columns, hashed = cross_columns(draw, ["string", "int64"]), draw(st.booleans())
+    rows = columns["shapes"][0][0] if columns["shapes"] else len(columns["dense_inputs"][0])
+    splits = [
+        np.cumsum([0, *draw(generators()).integers(0, 3, rows)])
+        for _ in range(draw(st.integers(1, 2)))
+    ]
+    kinds = "R" * len(splits) + "S" * len(columns["shapes"]) + "D" * len(columns["dense_inputs"])
+    return {
+        "ragged_values": [
+            filled(draw, draw(st.sampled_from(["string", "int64"])), each[-1:]) for each in splits
+        ],
+        "ragged_row_splits": splits,
+        "sparse_indices": columns["indices"],
+        "sparse_values": columns["values"],
+        "sparse_shape": columns["shapes"],
+        "dense_inputs": columns["dense_inputs"],
+        "input_order": "".join(draw(st.permutations(kinds))),
+        "hashed_output": hashed,
+        "num_buckets": draw(st.sampled_from([0, 1000])) * hashed,
+        "hash_key": draw(st.integers(0, 2**63 - 1)),
+        "out_values_type": "int64" if hashed else "string",
+        "out_row_splits_type": "int64",
     }
 
 
@@ -251,15 +279,6 @@ def test_ragged_range(draw, op):
             values[values == 0] = 1
         arguments[name] = np.array(values * 0.3, dtype) if "float" in dtype else values
     return arguments
-
-
-def ragged(draw):
-    """Row splits, outermost first, and values."""
-    index_type, count, splits = draw(INDEX_TYPES), draw(st.sampled_from([3, 2, 1, 4, 0])), []
-    for _ in range(draw(st.integers(1, 3))):
-        splits.append(np.cumsum([0, *draw(generators()).integers(0, 3, count)], dtype=index_type))
-        count = splits[-1][-1]
-    return splits, filled(draw, draw(EVERY_TYPE), (count, *draw(shapes(0, 2, min_side=1))))
 
 
 @matches_tensorflow("RaggedTensorToSparse")

@@ -53,3 +53,9 @@ def calls():
     yield "RaggedRange", {}, [splits, INTS, np.array(2)], [I64, I64]
     yield "RaggedRange", {}, [FLOATS[0], FLOATS[2], FLOATS[1]], [I64, F32]
     yield "RaggedTensorToSparse", {}, [np.array([0, 2]), splits, FLOATS], [I64, F32, I64]
+    yield (
+        "RaggedCross",
+        {"input_order": "SDR", "num_buckets": 9},
+        [WORDS, np.array([0, 2, 2, 3]), *words, INDICES],
+        [I64, I64],
+    )
