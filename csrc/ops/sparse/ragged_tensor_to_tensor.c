@@ -165,5 +165,20 @@ static bool run(tp_Node *node) {
   return true;
 }
 
-const tp_Op tp_op_RaggedTensorToTensor = {
-    .input_count = TP_ANY_COUNT, .output_count = 1, .run = run};
+// Padding to a stated width, as text models do, leaves nothing to the values: the rows are as many
+// as the first splits say.
+static bool prepare(tp_Node *node) {
+  tp_Value types;
+  int64_t dims[TP_MAX_RANK];
+  size_t rank = TP_ANY_COUNT;
+  if (node->input_count <= FIRST_PARTITION || !tp_Node_vector(node, 0, "shape", dims, &rank) ||
+      !tp_Node_list_option(node, "row_partition_types", TP_VALUE_STRING, &types)) {
+    return true;
+  }
+  if (rank > 0 && dims[0] == -1 && types.count > 0 && is_named(&types.items[0], "ROW_SPLITS")) {
+    dims[0] = (int64_t)node->inputs[FIRST_PARTITION].count - 1;
+  }
+  return tp_Node_fix_shape(node, 0, node->inputs[1].type, dims, rank);  // which a -1 leaves open
+}
+
+const tp_Op tp_op_RaggedTensorToTensor = {TP_OP(TP_ANY_COUNT, 1, run), .prepare = prepare};
