@@ -4,81 +4,6 @@
 #include "example/sparse_feature.h"
 #include "example/staged.h"
 
-#define FOR_EACH_PART(part, all) \
-  for (const tp_Part *part = (all).parts; part < (all).parts + (all).count; part++)
-
-static size_t record_count(tp_Parts parts) {
-  const tp_Part *last = &parts.parts[parts.count - 1];
-  return last->first + last->count;
-}
-
-static uint64_t longest_row(tp_Parts parts, size_t buffer) {
-  uint64_t longest = 0;
-  FOR_EACH_PART(part, parts) {
-    const uint64_t *splits = tp_Part_splits(part, buffer);
-    for (size_t i = 1; i < part->buffers[buffer].count; i++) {
-      longest = TP_MAX(longest, splits[i] - splits[i - 1]);
-    }
-  }
-  return longest;
-}
-
-static size_t sparse_rank(const tp_Recipe *recipe, bool single) {
-  return !single + (recipe->index_count ? recipe->index_count : 1u + recipe->column->in_list);
-}
-
-uint64_t tp_measure_output(const tp_OutputSpec *spec, tp_Parts parts, int64_t *dims) {
-  const tp_Recipe *recipe = spec->recipe;
-  size_t unit;
-  switch (spec->role) {
-    case TP_ROLE_PADDED:
-      dims[1] = (int64_t)longest_row(parts, tp_Recipe_padded_splits(recipe, &unit));
-      dims[1] /= (int64_t)unit;
-      __attribute__((fallthrough));
-    case TP_ROLE_FIXED:
-    case TP_ROLE_LENGTHS:
-      dims[0] = (int64_t)record_count(parts);
-      return 0;
-    case TP_ROLE_SPARSE_INDICES:
-    case TP_ROLE_SORTED_INDICES:
-      dims[1] = (int64_t)sparse_rank(recipe, parts.parts->single);
-      __attribute__((fallthrough));
-    case TP_ROLE_VALUES:
-    case TP_ROLE_SORTED_VALUES:
-      dims[0] = (int64_t)tp_Parts_total(parts, recipe->column->splits);
-      if (spec->inner_rank) dims[0] /= (int64_t)spec->inner_count;
-      return 0;
-    case TP_ROLE_DENSE_SHAPE:
-      dims[0] = (int64_t)sparse_rank(recipe, parts.parts->single);
-      return 0;
-    case TP_ROLE_RECORD_SPLITS:
-    case TP_ROLE_STEP_SPLITS:
-      dims[0] = (int64_t)tp_Parts_rows(parts, spec->splits) + 1;
-      return tp_Parts_total(parts, spec->splits);
-    default:
-      dims[0] = (int64_t)tp_Parts_total(parts, spec->level->outer) + 1;
-      return tp_Parts_total(parts, spec->level->inner);
-  }
-}
-
-int64_t tp_largest_record(const tp_OutputSpec *spec, tp_Parts parts) {
-  const tp_Column *column = spec->recipe->column;
-  if (column->is_fixed) return TP_NO_RECORD;
-  size_t unit, buffer = tp_Role_holds_splits(spec->role) ? spec->splits : column->splits;
-  if (spec->role == TP_ROLE_PADDED) buffer = tp_Recipe_padded_splits(spec->recipe, &unit);
-  if (spec->role == TP_ROLE_PARTITION_SPLITS) buffer = spec->level->outer;
-  bool is_by_record = column->in_list && buffer == column->steps;
-  uint64_t longest = longest_row(parts, buffer);
-  FOR_EACH_PART(part, parts) {
-    const uint64_t *splits = tp_Part_splits(part, buffer);
-    for (size_t row = 0; row + 1 < part->buffers[buffer].count; row++) {
-      if (splits[row + 1] - splits[row] < longest) continue;
-      return (int64_t)(part->first + (is_by_record ? row : tp_Part_record_of(part, column, row)));
-    }
-  }
-  return TP_NO_RECORD;
-}
-
 static void write_padded(const tp_Recipe *recipe, const tp_Part *part, size_t steps, uint8_t *out) {
   size_t size = tp_Type_size(recipe->column->type), unit;
   const uint64_t *splits = tp_Part_splits(part, tp_Recipe_padded_splits(recipe, &unit));
@@ -162,7 +87,8 @@ static void write_triples(const tp_Column *column, const tp_Part *part, int64_t 
 
 static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, int64_t *out) {
   const tp_Column *column = recipe->column;
-  size_t rank = sparse_rank(recipe, part->single), values = tp_Part_value_count(part, column);
+  size_t rank = tp_Recipe_sparse_rank(recipe, part->single),
+         values = tp_Part_value_count(part, column);
   if (rank == 1) {
     for (size_t i = 0; i < values; i++) out[i] = (int64_t)i;
   } else if (rank == 3) {
@@ -175,13 +101,13 @@ static void write_sparse_indices(const tp_Recipe *recipe, const tp_Part *part, i
 }
 
 static void write_sparse_shape(const tp_Recipe *recipe, tp_Parts parts, int64_t *out) {
-  if (!parts.parts->single) *out++ = (int64_t)record_count(parts);
+  if (!parts.parts->single) *out++ = (int64_t)tp_Parts_records(parts);
   if (recipe->index_count) {
     memcpy(out, recipe->sizes, recipe->index_count * sizeof *out);
     return;
   }
-  if (recipe->column->in_list) *out++ = (int64_t)longest_row(parts, recipe->column->steps);
-  *out = (int64_t)longest_row(parts, recipe->column->splits);
+  if (recipe->column->in_list) *out++ = (int64_t)tp_Parts_longest_row(parts, recipe->column->steps);
+  *out = (int64_t)tp_Parts_longest_row(parts, recipe->column->splits);
 }
 
 static void write_per_value(const tp_OutputSpec *spec, tp_Parts before, const tp_Part *part,

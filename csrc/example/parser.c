@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/threads.h"
+#include "example/measure.h"
 #include "example/outputs.h"
 #include "example/scan.h"
 
@@ -14,13 +15,10 @@
 struct tp_Parser {
   const tp_Plan *plan;
   tp_Arena arena;
-  tp_Output *outputs;
-  int64_t **dims;    // of each output, as for a batch
   tp_Buffer *owned;  // of each output, in bytes
 
   tp_Batch batch;
-  uint64_t input_bytes;
-  uint64_t output_bytes;
+  tp_Sizes sizes;
   uint64_t fixed_bytes;
   size_t threads;
   size_t part_count;
@@ -33,15 +31,16 @@ static bool set_up_outputs(tp_Parser *parser) {
   for (size_t i = 0; i < count; i++) {
     dim_count += plan->outputs[i].open_rank + plan->outputs[i].inner_rank;
   }
-  parser->outputs = tp_Arena_allocate(&parser->arena, count, sizeof(tp_Output));
-  parser->dims = tp_Arena_allocate(&parser->arena, count, sizeof(int64_t *));
+  parser->sizes.outputs = tp_Arena_allocate(&parser->arena, count, sizeof(tp_Output));
+  parser->sizes.dims = tp_Arena_allocate(&parser->arena, count, sizeof(int64_t *));
   parser->owned = tp_Arena_allocate(&parser->arena, count, sizeof(tp_Buffer));
   int64_t *dims = tp_Arena_allocate(&parser->arena, dim_count, sizeof *dims);
-  if (!parser->outputs || !parser->dims || !parser->owned || !dims) return false;
+  if (!parser->sizes.outputs || !parser->sizes.dims || !parser->owned || !dims) return false;
   for (size_t i = 0; i < count; i++) {
     const tp_OutputSpec *spec = &plan->outputs[i];
-    parser->outputs[i] = (tp_Output){.type = spec->type, .is_fixed = spec->role == TP_ROLE_FIXED};
-    parser->dims[i] = dims;
+    parser->sizes.outputs[i] =
+        (tp_Output){.type = spec->type, .is_fixed = spec->role == TP_ROLE_FIXED};
+    parser->sizes.dims[i] = dims;
     tp_copy(dims + spec->open_rank, spec->inner_dims, spec->inner_rank * sizeof *dims);
     dims += spec->open_rank + spec->inner_rank;
   }
@@ -73,7 +72,8 @@ static void release_scratch(tp_Parser *parser) {
 }
 
 void tp_Parser_trim(tp_Parser *parser) {
-  if (parser->input_bytes + parser->output_bytes > KEPT_SCRATCH_BYTES) release_scratch(parser);
+  if (parser->sizes.input_bytes + parser->sizes.output_bytes > KEPT_SCRATCH_BYTES)
+    release_scratch(parser);
 }
 
 void tp_Parser_free(tp_Parser *parser) {
@@ -83,7 +83,7 @@ void tp_Parser_free(tp_Parser *parser) {
   free(parser);
 }
 
-tp_Output *tp_Parser_outputs(tp_Parser *parser) { return parser->outputs; }
+tp_Output *tp_Parser_outputs(tp_Parser *parser) { return parser->sizes.outputs; }
 
 static tp_Parts parts_of(const tp_Parser *parser) {
   return (tp_Parts){parser->parts, parser->part_count};
@@ -97,7 +97,7 @@ static size_t threads_for(const tp_Parser *parser, uint64_t bytes) {
 
 static bool split_into_parts(tp_Parser *parser) {
   const tp_Batch *batch = &parser->batch;
-  parser->threads = threads_for(parser, parser->input_bytes);
+  parser->threads = threads_for(parser, parser->sizes.input_bytes);
   size_t count =
       parser->threads == 1 ? 1 : TP_MIN(parser->threads * PARTS_PER_THREAD, batch->count);
   parser->part_count = count;
@@ -110,7 +110,7 @@ static bool split_into_parts(tp_Parser *parser) {
     }
     part->plan = parser->plan;
     part->varints = tp_varints();
-    part->outputs = parser->outputs;
+    part->outputs = parser->sizes.outputs;
     part->single = batch->single;
     part->records = first ? batch->records + first : batch->records;
     part->first = first;
@@ -119,48 +119,13 @@ static bool split_into_parts(tp_Parser *parser) {
   return true;
 }
 
-static bool measure(tp_Parser *parser, size_t index, tp_Error *error) {
-  const tp_OutputSpec *spec = &parser->plan->outputs[index];
-  tp_Output *output = &parser->outputs[index];
-  int64_t *dims = parser->dims[index];
-  uint64_t largest_split = tp_measure_output(spec, parts_of(parser), dims);
-  bool has_batch =
-      spec->role == TP_ROLE_FIXED || spec->role == TP_ROLE_PADDED || spec->role == TP_ROLE_LENGTHS;
-  size_t dropped = parser->batch.single && has_batch;
-  uint64_t count =
-      tp_saturating_multiply(tp_element_count(dims, spec->open_rank), spec->inner_count);
-  output->dims = dims + dropped;
-  output->rank = spec->open_rank + spec->inner_rank - dropped;
-  output->count = (size_t)count;
-  output->data = NULL;
-
-  uint64_t bytes = tp_saturating_multiply(count, spec->value_size);
-  uint64_t limit = tp_output_limit(parser->input_bytes);
-  if (TP_UNLIKELY(bytes > limit - parser->output_bytes)) {
-    return tp_fail(
-        error, TP_BAD_RECORD, tp_largest_record(spec, parts_of(parser)), spec->recipe->column->key,
-        "an output of %" PRIu64 " values takes the batch past its limit of %" PRIu64 " bytes",
-        count, limit);
-  }
-  if (TP_UNLIKELY(spec->type == TP_INT32 && largest_split > INT32_MAX)) {
-    return tp_fail(error, TP_BAD_RECORD, tp_largest_record(spec, parts_of(parser)),
-                   spec->recipe->column->key,
-                   "%" PRIu64 " items are past the limit of int32 row splits", largest_split);
-  }
-  parser->output_bytes += bytes;
-  return true;
-}
-
 static bool measure_all(tp_Parser *parser, bool fixed, tp_Error *error) {
-  for (size_t i = 0; i < parser->plan->output_count; i++) {
-    if (parser->outputs[i].is_fixed == fixed && !measure(parser, i, error)) return false;
-  }
-  return true;
+  return tp_measure_outputs(parts_of(parser), fixed, &parser->sizes, error);
 }
 
 static bool supply_memory(tp_Parser *parser, bool fixed, tp_Error *error) {
   for (size_t i = 0; i < parser->plan->output_count; i++) {
-    tp_Output *output = &parser->outputs[i];
+    tp_Output *output = &parser->sizes.outputs[i];
     if (output->data || output->is_fixed != fixed) continue;
     const tp_OutputSpec *spec = &parser->plan->outputs[i];
     if (spec->role == TP_ROLE_VALUES && spec->type != TP_INT64 && parser->part_count == 1) {
@@ -176,18 +141,18 @@ static bool supply_memory(tp_Parser *parser, bool fixed, tp_Error *error) {
 
 bool tp_Parser_begin(tp_Parser *parser, const tp_Batch *batch, tp_Error *error) {
   parser->batch = *batch;
-  parser->input_bytes = parser->output_bytes = 0;
+  parser->sizes.input_bytes = parser->sizes.output_bytes = 0;
   if (batch->single && batch->count != 1) {
     return tp_fail_spec(error, TP_NO_KEY, "expected one record, found %zu", batch->count);
   }
   for (size_t i = 0; i < batch->count; i++) {
     size_t size = batch->records[i].size;
     if (!tp_check_record_size(size, (int64_t)i, error)) return false;
-    parser->input_bytes += size;
+    parser->sizes.input_bytes += size;
   }
   if (!split_into_parts(parser)) return tp_fail_no_memory(error);
   if (!measure_all(parser, true, error)) return false;
-  parser->fixed_bytes = parser->output_bytes;
+  parser->fixed_bytes = parser->sizes.output_bytes;
   return true;
 }
 
@@ -209,9 +174,9 @@ bool tp_Parser_scan(tp_Parser *parser, tp_Error *error) {
 static void write_part(void *context, size_t index) {
   tp_Parser *parser = context;
   for (size_t i = 0; i < parser->plan->output_count; i++) {
-    const tp_Output *output = &parser->outputs[i];
+    const tp_Output *output = &parser->sizes.outputs[i];
     if (output->is_fixed || output->count == 0) continue;
-    tp_write_output(&parser->plan->outputs[i], parts_of(parser), index, parser->dims[i],
+    tp_write_output(&parser->plan->outputs[i], parts_of(parser), index, parser->sizes.dims[i],
                     output->data);
   }
 }
@@ -220,7 +185,7 @@ bool tp_Parser_finish(tp_Parser *parser, tp_Error *error) {
   if (parser->plan->buffer_count == 0) return true;
   if (!supply_memory(parser, false, error)) return false;
   // Writing is several times faster than scanning, byte for byte.
-  size_t threads = threads_for(parser, (parser->output_bytes - parser->fixed_bytes) / 4);
+  size_t threads = threads_for(parser, (parser->sizes.output_bytes - parser->fixed_bytes) / 4);
   tp_run_tasks(write_part, parser, parser->part_count, TP_MIN(threads, parser->threads));
   return true;
 }

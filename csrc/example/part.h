@@ -120,6 +120,22 @@ typedef struct {
   size_t count;
 } tp_Parts;
 
+TP_INLINE size_t tp_Parts_records(tp_Parts parts) {
+  const tp_Part *last = &parts.parts[parts.count - 1];
+  return last->first + last->count;
+}
+
+static inline uint64_t tp_Parts_longest_row(tp_Parts parts, size_t buffer) {
+  uint64_t longest = 0;
+  for (const tp_Part *part = parts.parts; part < parts.parts + parts.count; part++) {
+    const uint64_t *splits = tp_Part_splits(part, buffer);
+    for (size_t i = 1; i < part->buffers[buffer].count; i++) {
+      longest = TP_MAX(longest, splits[i] - splits[i - 1]);
+    }
+  }
+  return longest;
+}
+
 // The rows of a splits buffer that `parts` hold between them.
 TP_INLINE uint64_t tp_Parts_rows(tp_Parts parts, size_t splits) {
   uint64_t sum = 0;

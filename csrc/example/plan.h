@@ -102,4 +102,8 @@ static inline size_t tp_Recipe_padded_splits(const tp_Recipe *recipe, size_t *un
   return recipe->column->in_list ? recipe->column->steps : recipe->column->splits;
 }
 
+static inline size_t tp_Recipe_sparse_rank(const tp_Recipe *recipe, bool single) {
+  return !single + (recipe->index_count ? recipe->index_count : 1u + recipe->column->in_list);
+}
+
 #endif
