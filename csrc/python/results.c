@@ -1,31 +1,30 @@
 #include "python/results.h"
 
+#include <structmember.h>
+
 #include "base/strings.h"
 
 // Strings of this mean size or more print briefly.
 #define MIN_BLOB_BYTES 256
 
 static bool find_class(tp_ResultClass *class, PyObject *type, const char *const *names) {
-  if (!type) return false;
+  if (!type || !PyType_Check(type)) return PyErr_Format(PyExc_TypeError, "expected a class");
   class->type = Py_NewRef(type);
   for (; *names; names++) {
-    PyObject *field = class->fields[class->field_count++] = PyObject_GetAttrString(type, *names);
-    if (!field) return false;
-    if (Py_TYPE(field) != &PyMemberDescr_Type) return PyErr_Format(PyExc_TypeError, "no such slot");
+    const PyMemberDef *slot = PyType_GetSlot((PyTypeObject *)type, Py_tp_members);
+    while (slot && slot->name && strcmp(slot->name, *names) != 0) slot++;
+    if (!slot || !slot->name || slot->type != T_OBJECT_EX) {
+      return PyErr_Format(PyExc_TypeError, "%R has no slot %s", type, *names);
+    }
+    class->offsets[class->field_count++] = slot->offset;
   }
-  class->set = (descrsetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_set);
   return true;
-}
-
-static void release_class(tp_ResultClass *class) {
-  Py_XDECREF(class->type);
-  for (size_t i = 0; i < class->field_count; i++) Py_XDECREF(class->fields[i]);
 }
 
 static PyObject *new_instance(const tp_ResultClass *class, PyObject *const *values) {
   PyObject *instance = PyType_GenericAlloc((PyTypeObject *)class->type, 0);
   for (size_t i = 0; instance && i < class->field_count; i++) {
-    if (class->set(class->fields[i], instance, values[i]) != 0) Py_CLEAR(instance);
+    *(PyObject **)((char *)instance + class->offsets[i]) = Py_NewRef(values[i]);
   }
   return instance;
 }
@@ -76,9 +75,9 @@ void tp_Results_release(tp_Results *results) {
   Py_XDECREF(results->names);
   Py_XDECREF(results->blob_array);
   for (size_t i = 0; i < TP_RESULT_GROUPS; i++) Py_XDECREF(results->blanks[i]);
-  release_class(&results->sparse);
-  release_class(&results->ragged);
-  release_class(&results->string_array);
+  Py_XDECREF(results->sparse.type);
+  Py_XDECREF(results->ragged.type);
+  Py_XDECREF(results->string_array.type);
 }
 
 PyObject *tp_Results_new_strings(const tp_Results *results, const tp_Output *strings) {

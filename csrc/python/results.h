@@ -13,8 +13,7 @@
 typedef struct {
   PyObject *type;
   size_t field_count;
-  PyObject *fields[TP_MAX_RESULT_FIELDS];  // their descriptors
-  descrsetfunc set;
+  Py_ssize_t offsets[TP_MAX_RESULT_FIELDS];
 } tp_ResultClass;
 
 enum { TP_RESULT_FEATURES, TP_RESULT_LISTS, TP_RESULT_LENGTHS, TP_RESULT_GROUPS };
