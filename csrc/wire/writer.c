@@ -50,8 +50,8 @@ typedef uint64_t Pair __attribute__((vector_size(16), aligned(1), may_alias));
 typedef int32_t Lanes __attribute__((vector_size(16)));
 typedef uint32_t Words __attribute__((vector_size(16)));
 
-// put_varint for four values below 2^28, side by side.
-TP_INLINE uint8_t *put_four(uint8_t *end, const Pair *pairs) {
+// put_varint for the first `count` of four values below 2^28, side by side.
+TP_INLINE uint8_t *put_four(uint8_t *end, const Pair *pairs, int32_t count) {
   Lanes values = (Lanes)(pairs[0] | pairs[1] << 32), sizes = {4, 4, 4, 4};
   Words words = (Words)values;
   for (int i = 0; i < 3; i++) words += words & (0xffffff80u << 8 * i);
@@ -61,6 +61,7 @@ TP_INLINE uint8_t *put_four(uint8_t *end, const Pair *pairs) {
     sizes += is_short;
   }
   words |= 0x808080;
+  sizes &= (Lanes){0, 2, 1, 3} < count;
   for (int i = 3; i >= 0; i--) {
     int lane = i / 2 + i % 2 * 2;
     memcpy(end - 4, &(uint32_t){words[lane]}, 4);
@@ -69,26 +70,30 @@ TP_INLINE uint8_t *put_four(uint8_t *end, const Pair *pairs) {
   return end;
 }
 
-TP_INLINE uint8_t *put_eight(uint8_t *end, const int64_t *values) {
+// Reads eight values, and writes the first `count`.
+TP_INLINE uint8_t *put_eight(uint8_t *end, const int64_t *values, int32_t count) {
   const Pair *pairs = (const Pair *)values;
   Pair any = pairs[0] | pairs[1] | pairs[2] | pairs[3];
   uint64_t bits = any[0] | any[1];
-  if (bits < 0x80) {  // as in masks, labels and padding
+  if (count == 8 && bits < 0x80) {  // as in masks, labels and padding
     Pair bytes = pairs[0] | pairs[1] << 16 | pairs[2] << 32 | pairs[3] << 48;
     return memcpy(end - 8, &(uint64_t){bytes[0] | bytes[1] << 8}, 8);
   }
-  if (bits < 1 << 28) return put_four(put_four(end, pairs + 2), pairs);
-  for (size_t i = 8; i-- > 0;) end = put_varint(end, (uint64_t)values[i]);
+  if (bits < 1 << 28) return put_four(put_four(end, pairs + 2, count - 4), pairs, count);
+  for (int32_t i = count; i-- > 0;) end = put_varint(end, (uint64_t)values[i]);
   return end;
 }
 
 uint8_t *tp_put_varints(uint8_t *end, const int64_t *values, size_t count) {
+  if (count < 8) {
+    while (count) end = put_varint(end, (uint64_t)values[--count]);
+    return end;
+  }
   // The next list is likely to follow this one, and reading backwards hides that from the
   // processor.
   for (uintptr_t next = (uintptr_t)values + 8 * count; count >= 8; count -= 8, next += 64) {
     __builtin_prefetch((const void *)next);
-    end = put_eight(end, values + count - 8);
+    end = put_eight(end, values + count - 8, 8);
   }
-  while (count) end = put_varint(end, (uint64_t)values[--count]);
-  return end;
+  return put_eight(end, values, (int32_t)count);
 }

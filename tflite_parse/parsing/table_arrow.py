@@ -42,8 +42,9 @@ def _read_strings(array: Any) -> Column:
 # A slice of a list array still has all of the whole array's values.
 def _read_lists(array: Any) -> Column:
     splits = array.offsets.to_numpy().astype(np.int64) if len(array) else np.zeros(1, np.int64)
-    items = array.values.slice(splits[0], splits[-1] - splits[0])
-    return read_arrow(items).under(Level(len(array), splits - splits[0], _validity(array)))
+    start, end = splits.item(0), splits.item(-1)
+    level = Level(len(array), splits - start if start else splits, _validity(array))
+    return read_arrow(array.values.slice(start, end - start)).under(level)
 
 
 def _read_vectors(array: Any) -> Column:
