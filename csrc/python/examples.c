@@ -1,45 +1,10 @@
 // Records without a spec, as Python objects: all that one holds, and what many hold.
-#include "python/glue.h"
+#include "python/keys.h"
 
-#include "base/strings.h"
 #include "example/decoder.h"
 #include "example/survey.h"
 
-// The records of a file share their keys, so the latest are kept, hashed and ready for a dict.
-#define KEPT_KEY_BITS 11
-#define MAX_KEPT_KEY_BYTES 200
 #define MAX_KEPT_RECORD_BYTES (64 * 1024)
-
-// As protobuf does, this refuses a key that is not UTF-8.
-static PyObject *decode_key(tp_Span key, int64_t record) {
-  PyObject *text = PyUnicode_DecodeUTF8((const char *)key.data, (Py_ssize_t)key.size, NULL);
-  if (text || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
-  PyErr_Clear();
-  tp_Error error;
-  tp_fail(&error, TP_BAD_RECORD, record, TP_NO_KEY,
-          "the record is probably not a tf.Example: a key is not UTF-8");
-  return tp_py_raise(&error);
-}
-
-static PyObject *new_key(tp_Span key, int64_t record) {
-  static struct {
-    PyObject *text;
-    tp_Span bytes;  // in `text`
-  } kept[1 << KEPT_KEY_BITS];
-  size_t at = (size_t)(tp_quick_hash(key) >> (64 - KEPT_KEY_BITS));
-  if (kept[at].text && tp_Span_equals(kept[at].bytes, key)) return Py_NewRef(kept[at].text);
-  PyObject *text = decode_key(key, record);
-  if (!text || key.size > MAX_KEPT_KEY_BYTES) return text;
-  const char *bytes = PyUnicode_AsUTF8AndSize(text, NULL);
-  if (bytes) {
-    Py_XDECREF(kept[at].text);
-    kept[at].text = Py_NewRef(text);
-    kept[at].bytes = (tp_Span){(const uint8_t *)bytes, key.size};
-  } else {
-    Py_CLEAR(text);
-  }
-  return text;
-}
 
 static bool decode(tp_Span record, int64_t index, unsigned flags, tp_Contents *contents) {
   tp_Error error;
@@ -66,13 +31,16 @@ static PyObject *new_steps(const tp_Contents *contents, const tp_Item *item, tp_
   return steps;
 }
 
-static PyObject *new_map(const tp_Contents *contents, bool has_steps) {
-  PyObject *map = PyDict_New();
+// `usual` is NULL unless it matches.
+static PyObject *new_map(const tp_Contents *contents, bool has_steps, const tp_UsualKeys *usual) {
+  PyObject *map = usual ? PyDict_Copy(usual->blank) : PyDict_New();
   tp_Slab shared = {0}, *slab = contents->lists.count >= TP_MIN_SLAB_ARRAYS ? &shared : NULL;
   for (size_t i = 0; map && i < contents->items.count; i++) {
     const tp_Item *item = tp_Contents_item(contents, i);
     if (item->has_steps != has_steps) continue;
-    PyObject *key = new_key(item->key, 0), *value = NULL;
+    PyObject *key =
+        usual ? Py_NewRef(((tp_KeptKey *)usual->keys.data)[i].text) : tp_py_new_key(item->key, 0);
+    PyObject *value = NULL;
     if (key)
       value = has_steps ? new_steps(contents, item, slab) : new_list(contents, item, 0, slab);
     if (!value || PyDict_SetItem(map, key, value) != 0) Py_CLEAR(map);
@@ -87,34 +55,48 @@ static unsigned strictness(PyObject *is_strict) {
   return is_strict == Py_True ? TP_DECODE_STRICTLY : 0;
 }
 
-static PyObject *decode_first(const tp_Records *records, PyObject *const *arguments) {
-  if (records->count != 1) return PyErr_Format(PyExc_ValueError, "expected one record");
-  // The memory of the last small record is kept. It is taken out, as a finalizer may call us again.
-  static tp_Contents spare;
-  tp_Contents contents = spare;
-  spare = (tp_Contents){0};
-  bool ok = decode(records->spans[0], 0, strictness(arguments[1]), &contents);
-  PyObject *result = ok ? new_map(&contents, false) : NULL;
+// What one call leaves for the next.
+typedef struct {
+  tp_Contents contents;
+  tp_UsualKeys usual;
+} Workspace;
+
+static PyObject *new_features(Workspace *workspace) {
+  bool is_usual = tp_UsualKeys_match(&workspace->usual, &workspace->contents);
+  PyObject *features = new_map(&workspace->contents, false, is_usual ? &workspace->usual : NULL);
+  if (features && !is_usual && !tp_UsualKeys_learn(&workspace->usual, features)) Py_CLEAR(features);
+  return features;
+}
+
+// (bytes, strict, with lists) -> {key: array or None}, and if asked for, paired with
+// {key: [array or None for each step]}
+PyObject *tp_py_decode_record(PyObject *const *arguments) {
+  const char *data = PyBytes_AsString(arguments[0]);
+  if (!data) return NULL;
+  tp_Span record = {(const uint8_t *)data, (size_t)Py_SIZE(arguments[0])};
+  // A large record gets memory of its own, as does a call from a finalizer during another.
+  static Workspace shared;
+  static bool is_taken;
+  bool uses_shared = !is_taken && record.size <= MAX_KEPT_RECORD_BYTES;
+  Workspace own = {0}, *workspace = uses_shared ? &shared : &own;
+  if (uses_shared) is_taken = true;
+  bool ok = decode(record, 0, strictness(arguments[1]), &workspace->contents);
+  PyObject *result = ok ? new_features(workspace) : NULL;
   if (result && arguments[2] == Py_True) {
-    result = Py_BuildValue("NN", result, new_map(&contents, true));
+    result = Py_BuildValue("NN", result, new_map(&workspace->contents, true, NULL));
   }
-  if (records->spans[0].size <= MAX_KEPT_RECORD_BYTES && !spare.items.data && !spare.words.data) {
-    spare = contents;
+  if (uses_shared) {
+    is_taken = false;
   } else {
-    tp_Contents_release(&contents);
+    tp_Contents_release(&own.contents);
+    tp_UsualKeys_release(&own.usual);
   }
   return result;
 }
 
-// (a list of one record, strict, with lists) -> {key: array or None}, and if asked for, paired with
-// {key: [array or None for each step]}
-PyObject *tp_py_decode_record(PyObject *const *arguments) {
-  return tp_py_with_records(arguments[0], decode_first, arguments);
-}
-
 // Each key's counts are kept in a bytearray.
 static tp_KeyCounts *find_counts(PyObject *map, tp_Span key_bytes, int64_t record) {
-  PyObject *key = new_key(key_bytes, record);
+  PyObject *key = tp_py_new_key(key_bytes, record);
   PyObject *counts = key ? PyDict_GetItemWithError(map, key) : NULL;
   if (!counts && !PyErr_Occurred()) {
     counts = PyByteArray_FromStringAndSize((const char *)&(tp_KeyCounts){0}, sizeof(tp_KeyCounts));

@@ -47,6 +47,16 @@ def test_values_come_back(value, dtype, values):
     assert (decoded.dtype, decoded.tolist()) == (dtype, values)
 
 
+def test_a_record_does_not_take_the_keys_of_those_before_it():
+    usual = {"a": 1, "b": 2}
+    for _ in range(200):
+        tp.decode_example(tp.encode_example(usual))["a"][0] = 9
+    for content in usual, {"b": 1, "a": 2}, {"a": 1, "c": 2}, {"a": 1}, usual | {"c": 3}:
+        decoded = tp.decode_example(tp.encode_example(content))
+        assert [(key, values.item()) for key, values in decoded.items()] == list(content.items())
+    assert list(tp.decode_example(tp.encode_sequence_example({"a": 1}, {"b": [2]}))) == ["a"]
+
+
 def test_a_feature_with_no_kind():
     assert tp.decode_example(tp.encode_example({"a": None, "b": []})) == {"a": None, "b": None}
 

@@ -40,11 +40,11 @@ def fingerprint_specs(
 def new_buffer(size: int, /) -> Array: ...
 @overload
 def decode_record(
-    records: Any, strict: bool, with_lists: Literal[False], /
+    record: bytes, strict: bool, with_lists: Literal[False], /
 ) -> dict[str, Array | None]: ...
 @overload
 def decode_record(
-    records: Any, strict: bool, with_lists: Literal[True], /
+    record: bytes, strict: bool, with_lists: Literal[True], /
 ) -> tuple[dict[str, Array | None], dict[str, list[Array | None]]]: ...
 def survey_records(
     records: Any,

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tflite_parse._native.builtins import decode_record, encode_record
+from tflite_parse._native.builtins import as_record, decode_record, encode_record
 from tflite_parse._values import Array, as_values, unwrap
 from tflite_parse.parsing.batches import Record
 
@@ -114,14 +114,14 @@ def decode_example(record: Record) -> Decoded:
 
     As in protobuf, a SequenceExample reads as its context.
     """
-    return decode_record([record], False, False)
+    return decode_record(as_record(record, 0), False, False)
 
 
 def decode_sequence_example(record: Record) -> tuple[Decoded, DecodedLists]:
     """Returns the context and the steps of each feature list, with values as decode_example's."""
-    return decode_record([record], False, True)
+    return decode_record(as_record(record, 0), False, True)
 
 
 def decode_strictly(record: Record) -> tuple[Decoded, DecodedLists]:
     """As decode_sequence_example, but a field that it would skip raises ParseError."""
-    return decode_record([record], True, True)
+    return decode_record(as_record(record, 0), True, True)
