@@ -16,7 +16,7 @@ static uint64_t mix(uint64_t a, uint64_t b, uint64_t factor) {
   return spread((b ^ spread((a ^ b) * factor)) * factor) * factor;
 }
 
-static uint64_t up_to_16(const uint8_t *at, uint64_t size, uint64_t factor) {
+TP_INLINE uint64_t up_to_16(const uint8_t *at, uint64_t size, uint64_t factor) {
   if (size >= 8) {
     uint64_t head = tp_load64(at) + K2, tail = tp_load64(at + size - 8);
     return mix(rotate(tail, 37) * factor + head, (rotate(head, 25) + tail) * factor, factor);
@@ -88,12 +88,24 @@ uint64_t tp_fingerprint(tp_Span text) {
   return text.size <= 64 ? up_to_64(text.data, text.size, factor) : longer(text.data, text.size);
 }
 
+void tp_fingerprint_all(const tp_Span *texts, size_t count, uint64_t *hashes) {
+  for (size_t i = 0; i < count; i++) {
+    tp_Span text = texts[i];
+    hashes[i] = TP_LIKELY(text.size <= 16) ? up_to_16(text.data, text.size, K2 + 2 * text.size)
+                                           : tp_fingerprint(text);
+  }
+}
+
 static uint64_t murmur_round(uint64_t hash, uint64_t word) {
   return (hash ^ spread(word * MURMUR) * MURMUR) * MURMUR;
 }
 
 uint64_t tp_fingerprint_join(uint64_t first, uint64_t second) {
   return spread(spread(murmur_round(first ^ MURMUR, second)) * MURMUR);
+}
+
+void tp_fingerprint_join_all(uint64_t *running, const uint64_t *others, size_t count) {
+  for (size_t i = 0; i < count; i++) running[i] = tp_fingerprint_join(running[i], others[i]);
 }
 
 // The bytes after the last whole word.

@@ -37,7 +37,9 @@ static bool compile_gather(tp_Program *program, tp_Step *step) {
 
 static bool check_ids(tp_Run *run, const tp_Step *step) {
   const Table *table = step->state;
-  return tp_Run_check_range(run, step->inputs[0], 0, table->tensor->dims[0] - 1);
+  uint64_t limit = step->inputs[0]->id_limit;
+  return (limit && limit <= (uint64_t)table->tensor->dims[0]) ||
+         tp_Run_check_range(run, step->inputs[0], 0, table->tensor->dims[0] - 1);
 }
 
 // The general path, for a table of any type.
@@ -168,14 +170,6 @@ TP_INLINE void sum_bags(tp_Run *run, const tp_Step *step, const float *weights, 
   }
 }
 
-// Whether each record has one id or none, as most categorical features do.
-static bool has_lone_ids(const tp_Run *run, const tp_Step *step) {
-  const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
-  int32_t lengths = 0;
-  for (size_t i = 0; i < run->records; i++) lengths |= splits[i + 1] - splits[i];
-  return lengths <= 1 && splits[run->records] > 0;
-}
-
 // Copies each record's row, or zeros, with no branch on which.
 TP_INLINE void copy_lone_rows(tp_Run *run, const tp_Step *step, float *out, size_t width) {
   const int32_t *splits = tp_Run_splits(run, step->inputs[0]);
@@ -202,7 +196,8 @@ static bool run_bag(tp_Run *run, const tp_Step *step) {
   bool is_plain = ((const Table *)step->state)->tensor->type == TP_FLOAT32;
   if (step->input_count > 1) {
     sum_bags(run, step, tp_Run_input(run, step, 1), out, step->width);
-  } else if (is_plain && step->arguments[3].number != MEAN_OR_NAN && has_lone_ids(run, step)) {
+  } else if (is_plain && step->arguments[3].number != MEAN_OR_NAN &&
+             tp_Run_has_lone_items(run, step->inputs[0])) {
     WITH_WIDTH(step->width, copy_lone_rows, run, step, out);
   } else {
     WITH_WIDTH(step->width, sum_bags, run, step, NULL, out);

@@ -6,6 +6,13 @@
 // With more boundaries than this, halving beats comparing with each.
 #define MOST_COMPARED_BOUNDARIES 32
 
+static bool compile_check(tp_Program *program, tp_Step *step) {
+  (void)program;
+  int64_t low = step->arguments[0].number, high = step->arguments[1].number;
+  if (0 <= low && low <= high) step->id_limit = (uint64_t)high + 1;
+  return true;
+}
+
 static bool run_check(tp_Run *run, const tp_Step *step) {
   int64_t low = step->arguments[0].number, high = step->arguments[1].number;
   return tp_Run_check_range(run, step->inputs[0], low, high) &&
@@ -24,38 +31,43 @@ static bool compile_hash(tp_Program *program, tp_Step *step) {
   uint64_t count = (uint64_t)step->arguments[0].number;
   Buckets *buckets = tp_Program_allocate(program, 1, sizeof *buckets);
   if (buckets) *buckets = (Buckets){count, count ? UINT64_MAX / count : 0};
+  step->id_limit = count <= INT64_MAX ? count : 0;
   return (step->state = buckets);
 }
 
 // A multiplication finds the quotient, or one less, several times faster than a division.
-TP_INLINE int64_t to_bucket(uint64_t hash, Buckets buckets) {
+TP_INLINE uint64_t remainder_of(uint64_t hash, Buckets buckets) {
 #ifdef __SIZEOF_INT128__
   uint64_t rest = hash - (uint64_t)((__uint128_t)hash * buckets.reciprocal >> 64) * buckets.count;
-  return (int64_t)(rest - (buckets.count & -(uint64_t)(rest >= buckets.count)));
+  return rest - (buckets.count & -(uint64_t)(rest >= buckets.count));
 #else
-  return (int64_t)(buckets.count ? hash % buckets.count : hash);
+  return hash % buckets.count;
 #endif
 }
 
-static bool run_hash(tp_Run *run, const tp_Step *step) {
-  const tp_Span *strings = tp_Run_input(run, step, 0);
+static bool put_in_buckets(const tp_Run *run, const tp_Step *step, uint64_t *hashes) {
   Buckets buckets = *(const Buckets *)step->state;
-  int64_t *out = tp_Run_result(run, step);
-  for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
-    out[i] = to_bucket(tp_fingerprint(strings[i]), buckets);
+  for (size_t i = 0, end = buckets.count ? tp_Run_values(run, step) : 0; i < end; i++) {
+    hashes[i] = remainder_of(hashes[i], buckets);
   }
-  return out;
+  return true;
+}
+
+static bool run_hash(tp_Run *run, const tp_Step *step) {
+  uint64_t *out = tp_Run_result(run, step);
+  if (!out) return false;
+  tp_fingerprint_all(tp_Run_input(run, step, 0), tp_Run_values(run, step), out);
+  return put_in_buckets(run, step, out);
 }
 
 static bool run_strong_hash(tp_Run *run, const tp_Step *step) {
   const tp_Span *strings = tp_Run_input(run, step, 0);
-  Buckets buckets = *(const Buckets *)step->state;
   uint64_t key[2] = {(uint64_t)step->arguments[1].number, (uint64_t)step->arguments[2].number};
-  int64_t *out = tp_Run_result(run, step);
+  uint64_t *out = tp_Run_result(run, step);
   for (size_t i = 0, end = out ? tp_Run_values(run, step) : 0; i < end; i++) {
-    out[i] = to_bucket(tp_strong_hash(key, strings[i]), buckets);
+    out[i] = tp_strong_hash(key, strings[i]);
   }
-  return out;
+  return out && put_in_buckets(run, step, out);
 }
 
 // ---- Vocabularies ------------------------------------------------------------------------------
@@ -184,23 +196,41 @@ static void hash_combinations(const tp_Run *run, const tp_Step *step, size_t rec
   }
 }
 
-static bool run_cross(tp_Run *run, const tp_Step *step) {
-  if (!step->rows->length && !count_combinations(run, step)) return false;
+// Where no record has more than one combination, those that have one are hashed column by column.
+static bool hash_lone_combinations(tp_Run *run, const tp_Step *step, uint64_t *out) {
   const int32_t *splits = tp_Run_splits(run, step);
-  uint64_t *out = tp_Run_result(run, step);
-  Buckets buckets = *(const Buckets *)step->state;
-  if (!out) return false;
-  for (size_t i = 0; i < run->records; i++) {
-    if (splits[i + 1] > splits[i]) hash_combinations(run, step, i, out + splits[i]);
-  }
-  for (size_t i = 0, end = tp_Run_items(run, step); i < end; i++) {
-    out[i] = (uint64_t)to_bucket(out[i], buckets);
+  size_t count = tp_Run_items(run, step);
+  uint64_t *column = tp_Run_reserve(run, step, &run->scratch, count * sizeof *column);
+  if (!column) return false;
+  for (size_t i = 0; i < count; i++) out[i] = (uint64_t)step->arguments[1].number;
+  for (size_t i = 0; i < step->input_count; i++) {
+    const int32_t *starts = tp_Run_splits(run, step->inputs[i]);
+    const uint64_t *values = tp_Run_input(run, step, i);
+    // What a record with no combination writes, a later one writes over.
+    for (size_t record = 0; (size_t)splits[record] < count; record++) {
+      column[splits[record]] = values[starts[record]];
+    }
+    tp_fingerprint_join_all(out, column, count);
   }
   return true;
 }
 
+static bool run_cross(tp_Run *run, const tp_Step *step) {
+  if (!step->rows->length && !count_combinations(run, step)) return false;
+  const int32_t *splits = tp_Run_splits(run, step);
+  uint64_t *out = tp_Run_result(run, step);
+  if (!out) return false;
+  if (tp_Run_has_lone_items(run, step)) {
+    return hash_lone_combinations(run, step, out) && put_in_buckets(run, step, out);
+  }
+  for (size_t i = 0; i < run->records; i++) {
+    if (splits[i + 1] > splits[i]) hash_combinations(run, step, i, out + splits[i]);
+  }
+  return put_in_buckets(run, step, out);
+}
+
 const tp_StepKind tp_id_steps[] = {
-    {"check", "inn", TP_INT64, 0, NULL, run_check},
+    {"check", "inn", TP_INT64, 0, compile_check, run_check},
     {"hash", "sn", TP_INT64, 0, compile_hash, run_hash},
     {"strong_hash", "snnn", TP_INT64, 0, compile_hash, run_strong_hash},
     {"lookup", "xTTv", TP_NO_TYPE, 0, compile_lookup, run_lookup},

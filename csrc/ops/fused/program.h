@@ -50,6 +50,7 @@ typedef struct tp_Step {
   const tp_Rows *rows;
   tp_Span key;          // of the feature that an error here is blamed on
   bool has_new_text;    // its strings last only as long as their chunk
+  uint64_t id_limit;    // unless it is 0, every value is known to be in [0, id_limit)
   const tp_Rows *kept;  // of the items that pass, once it has been used as a mask
 
   // Where it is written, if not to memory of its own.

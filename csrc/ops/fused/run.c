@@ -45,6 +45,13 @@ void tp_Run_release(tp_Run *run) {
   tp_Arena_clear(&run->arena);
 }
 
+bool tp_Run_has_lone_items(const tp_Run *run, const tp_Step *step) {
+  const int32_t *splits = tp_Run_splits(run, step);
+  int32_t lengths = 0;
+  for (size_t i = 0; i < run->records; i++) lengths |= splits[i + 1] - splits[i];
+  return lengths == 1;
+}
+
 // ---- Errors ------------------------------------------------------------------------------------
 
 bool tp_Run_fail(tp_Run *run, const tp_Step *step, size_t record, const char *format, ...) {

@@ -47,6 +47,9 @@ TP_INLINE size_t tp_Run_values(const tp_Run *run, const tp_Step *step) {
   return tp_Run_items(run, step) * step->width;
 }
 
+// Whether each record has one item or none, as most categorical features do, and some have one.
+bool tp_Run_has_lone_items(const tp_Run *run, const tp_Step *step);
+
 TP_INLINE const void *tp_Run_input(const tp_Run *run, const tp_Step *step, size_t input) {
   return run->streams[step->inputs[input]->index].data;
 }
