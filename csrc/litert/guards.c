@@ -91,8 +91,24 @@ static bool check_gather_nd(tp_GuardedStep *step) {
   return check_points(step, indices, &dims, last_dimension(indices));
 }
 
+// Before LiteRT 2.1.6 the kernel divides by each dimension, which for an empty batch is zero.
+static bool skip_empty_scatter(tp_GuardedStep *step) {
+  const tp_Tensor *shape = &step->inputs[2];
+  if (shape->type != TP_INT32 || shape->count > TP_MAX_RANK) return true;
+  int64_t dims[TP_MAX_RANK], least = 1;
+  for (size_t i = 0; i < shape->count; i++) {
+    dims[i] = tp_Tensor_index(shape, i);
+    least = TP_MIN(least, dims[i]);
+  }
+  step->skips_kernel = least == 0;
+  return !step->skips_kernel || tp_has_shape(step->output, dims, shape->count) ||
+         tp_resize_tensor(step->context, step->output, dims, shape->count, &step->error);
+}
+
 static bool check_scatter_nd(tp_GuardedStep *step) {
-  return check_points(step, &step->inputs[0], &step->inputs[2], last_dimension(&step->inputs[0]));
+  const tp_Tensor *indices = &step->inputs[0];
+  return check_points(step, indices, &step->inputs[2], last_dimension(indices)) &&
+         skip_empty_scatter(step);
 }
 
 static bool check_sparse_to_dense(tp_GuardedStep *step) {

@@ -80,6 +80,11 @@ def test_fused_and_unfused_agree(path):
     check()
 
 
+def test_an_empty_batch_scatters_nothing_fused_or_not():
+    models, _ = loaded(DATA / "families/est_weighted_indicator/flex.tflite")
+    assert_same_outcome(*models, [])
+
+
 def test_a_wide_and_deep_estimator_keeps_only_its_dense_layers():
     dense = ["FULLY_CONNECTED", "FULLY_CONNECTED", "ADD", "CONCATENATION", "SOFTMAX"]
     assert [op for op in ops(tp.optimize(WIDE_DEEP)) if op != "CAST"][: 1 + len(dense)] == [

@@ -42,7 +42,8 @@ def assert_same_outcome(unfused, fused, records, label=""):
         return
     assert found.keys() == expected.keys()
     for name, values in expected.items():
+        assert (found[name].dtype, found[name].shape) == (values.dtype, values.shape), name
         if values.dtype.kind == "f":
-            np.testing.assert_allclose(found[name], values, 1e-4, 1e-5, err_msg=name, strict=True)
+            np.testing.assert_allclose(found[name], values, 1e-4, 1e-5, err_msg=name)
         else:
-            np.testing.assert_array_equal(found[name], values, name, strict=True)
+            np.testing.assert_array_equal(found[name], values, name)
