@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/strings.h"
 #include "litert/options.h"
 #include "litert/static_delegates.h"
 #include "litert/store.h"
@@ -198,6 +199,17 @@ static bool attach(Kernel *kernel, const LiteNode *lite) {
   return true;
 }
 
+tp_Loan *tp_current_loan(void) {
+  static _Thread_local tp_Loan loan;
+  return &loan;
+}
+
+static const tp_Loan *find_loan(const LiteContext *context, int tensor) {
+  if (context->tensors[tensor].type != TP_STRING) return NULL;
+  const tp_Loan *loan = tp_current_loan();
+  return loan->context == context && loan->tensor == tensor ? loan : NULL;
+}
+
 static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
   tp_Node *node = &kernel->node;
   uint64_t bytes = 0;
@@ -206,8 +218,14 @@ static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
     tp_Tensor *view = &node->inputs[i];
     if (with_data) bytes += tensor->bytes;
     if (view->is_constant && view->data) continue;  // the first view lasts as long as the node
-    if (!tp_view_tensor(tensor, with_data, &kernel->input_storage[i], view, &node->error))
+    const tp_Loan *loan = with_data ? find_loan(kernel->context, lite->inputs->data[i]) : NULL;
+    if (!tp_view_tensor(tensor, with_data && !loan, &kernel->input_storage[i], view, &node->error))
       return false;
+    if (loan) {
+      if (view->count != loan->count) return tp_Node_fail(node, "input %zu was resized", i);
+      view->data = loan->strings;
+      bytes += 4 * loan->count + tp_total_size(loan->strings, loan->count);
+    }
     if (tp_is_handle(view->type) && !kernel->op.takes_handles) {
       return tp_Node_fail(node, "input %zu cannot be %s", i, tp_element_name(view->type));
     }

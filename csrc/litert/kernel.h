@@ -25,6 +25,18 @@ LiteStatus tp_kernel_invoke(LiteContext *context, LiteNode *node);
    .custom_name = name,                             \
    .version = 1}
 
+// Strings that our kernels read in place of a tensor's own, which saves copying them there. The
+// tensor must have their shape, and nothing else may read it.
+typedef struct {
+  const LiteContext *context;  // NULL for no loan
+  int tensor;
+  const tp_Span *strings;
+  size_t count;
+} tp_Loan;
+
+// This thread's, for the caller of an interpreter to set and restore.
+tp_Loan *tp_current_loan(void);
+
 // LiteRT passes errors on as text alone. This is the last one that a kernel reported on this
 // thread, for the caller to read and clear. Its key lasts until that interpreter's next call.
 tp_Error *tp_last_kernel_error(void);

@@ -3,11 +3,12 @@
 
 #include <stdatomic.h>
 
+#include "litert/kernel.h"
 #include "python/litert_io.h"
 #include "python/module.h"
 
 // The fields of a SubgraphCall, a named tuple.
-enum { kContext, kInput, kInvoke, kInvokeArguments, kOutputs, kExplain, kFieldCount };
+enum { kContext, kInput, kLends, kInvoke, kInvokeArguments, kOutputs, kExplain, kFieldCount };
 
 // Lets `explain` raise the cause of the current exception in its place.
 static PyObject *raise_explained(PyObject *explain) {
@@ -23,20 +24,27 @@ static PyObject *raise_explained(PyObject *explain) {
   return NULL;
 }
 
+static PyObject *invoke(const tp_Records *records, PyObject *const *fields) {
+  LiteContext *context = PyLong_AsVoidPtr(fields[kContext]);
+  bool lends = fields[kLends] == Py_True;
+  if (!tp_py_set_records(context, fields[kInput], records, lends)) return NULL;
+  tp_Loan *loan = tp_current_loan(), outer = *loan;  // an op may be calling another Model
+  *loan = (tp_Loan){lends ? context : NULL, (int)PyLong_AsLong(fields[kInput]), records->spans,
+                    records->count};
+  PyObject *invoked = PyObject_Call(fields[kInvoke], fields[kInvokeArguments], NULL);
+  *loan = outer;
+  PyObject *outputs = invoked ? tp_py_copy_outputs(context, fields[kOutputs]) : NULL;
+  Py_XDECREF(invoked);
+  return outputs ? outputs : raise_explained(fields[kExplain]);
+}
+
 static PyObject *run_subgraph(PyObject *call, PyObject *records) {
   PyObject *fields[kFieldCount];
   for (Py_ssize_t i = 0; i < kFieldCount; i++) {
     if (!(fields[i] = PyTuple_GetItem(call, i))) return NULL;
   }
   tp_py_forget_failure();
-  PyObject *written = tp_py_write_input((PyObject *[]){fields[kContext], fields[kInput], records});
-  if (!written) return NULL;
-  Py_DECREF(written);
-  PyObject *invoked = PyObject_Call(fields[kInvoke], fields[kInvokeArguments], NULL);
-  PyObject *outputs =
-      invoked ? tp_py_copy_outputs(PyLong_AsVoidPtr(fields[kContext]), fields[kOutputs]) : NULL;
-  Py_XDECREF(invoked);
-  return outputs ? outputs : raise_explained(fields[kExplain]);
+  return tp_py_with_records(records, invoke, fields);
 }
 
 // (a SubgraphCall, records) -> a dict of copies of the outputs

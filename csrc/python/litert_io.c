@@ -21,24 +21,28 @@ static LiteTensor *find_tensor(const LiteContext *context, PyObject *index) {
   return tensor;
 }
 
-// The arguments start with the address of a context, and the index of a string input.
-static PyObject *write_input(const tp_Records *records, PyObject *const *arguments) {
-  LiteContext *context = PyLong_AsVoidPtr(arguments[0]);
-  LiteTensor *tensor = find_tensor(context, arguments[1]);
-  if (!tensor) return NULL;
+bool tp_py_set_records(LiteContext *context, PyObject *index, const tp_Records *records,
+                       bool are_lent) {
+  LiteTensor *tensor = find_tensor(context, index);
+  if (!tensor) return false;
   tp_Error error;
   tp_Tensor view;
   if (tensor->type != TP_STRING || tensor->allocation_type != kLiteDynamic ||
       !tp_view_tensor(tensor, false, NULL, &view, &error) || view.count != records->count) {
     return PyErr_Format(PyExc_ValueError, "the input does not take %zu records", records->count);
   }
+  if (are_lent) return true;
   int64_t dims[TP_MAX_RANK];
   tp_Output strings = {.rank = tp_Tensor_copy_dims(&view, 0, dims),
                        .dims = dims,
                        .count = records->count,
                        .data = (void *)records->spans};
-  bool ok = tp_write_strings(context, tensor, &strings, (tp_Span){0}, &error);
-  return ok ? Py_NewRef(Py_None) : tp_py_raise(&error);
+  return tp_write_strings(context, tensor, &strings, (tp_Span){0}, &error) || tp_py_raise(&error);
+}
+
+static PyObject *write_input(const tp_Records *records, PyObject *const *arguments) {
+  bool ok = tp_py_set_records(PyLong_AsVoidPtr(arguments[0]), arguments[1], records, false);
+  return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 // (the address of a context, the index of a string input, records) -> None

@@ -330,3 +330,20 @@ def test_all_but_running_works_with_no_runtime_installed():
             tp.Model(FARES)
     """
     assert "Ops missing: none" in run_python(code)
+
+
+def test_records_reach_readers_other_than_the_parsing_op():
+    """Those that are only parsed are lent to our kernels, and never written to the input."""
+    graph, records = Graph(), records_of(1.0, 2.0)
+    parsed, (given,) = graph.parse(), graph.graph.inputs
+    last = graph.op("GATHER", given, ints(1), dtype="string", shape=(1,))
+    assert tp.Model(graph.with_outputs(x=parsed, y=last))(records)["y"].tolist() == records[1:]
+
+    graph = Graph()
+    content = graph.with_outputs(x=graph.parse(), y=graph.graph.inputs[0])
+    assert tp.Model(content)(records)["y"].tolist() == records
+
+    graph, resolver = Graph(), tp.OpResolver()
+    resolver.add_custom("ParseExampleV2", lambda inputs, _: [np.float32([*map(len, inputs[0])])])
+    model = tp.Model(graph.with_outputs(x=graph.parse()), resolver=resolver)
+    assert model([b"abc", b""])["x"].tolist() == [3, 0]

@@ -26,13 +26,14 @@ resize_to_scalar: Callable[[int, int], None] = builtins.resize_to_scalar
 class SubgraphCall(NamedTuple):
     context: int
     record_input: int
+    lends_records: bool  # to our kernels, in place of copying them to that input
     invoke: Callable[..., None]
     invoke_arguments: tuple[Any, ...]
     outputs: dict[str, int]
     explain: Callable[[BaseException], None]  # may raise the cause of a failure in its place
 
 
-# (call, records) -> copies of the outputs; it starts with `forget_failure` and `write_input`
+# (call, records) -> copies of the outputs; it starts with `forget_failure`
 run_subgraph: Callable[[SubgraphCall, Any], Outputs] = builtins.run_subgraph
 
 # () -> a lock for `call_in_turn`

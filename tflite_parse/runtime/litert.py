@@ -106,11 +106,12 @@ class Interpreter:
         with self._file.reading():
             bind_constant(context, index, data)
 
-    def subgraph_call(self, signature: Signature, record_input: int) -> SubgraphCall:
+    def subgraph_call(self, signature: Signature, record_input: int, lends: bool) -> SubgraphCall:
         """What `run_subgraph` needs. The runtime releases the GIL while it invokes."""
         return SubgraphCall(
             self._context(signature.subgraph),
             record_input,
+            lends,
             self._wrapper.Invoke,
             (signature.subgraph,),
             signature.outputs,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from tflite_parse.graph.elements import ABSENT, FUSED_OP, Node, Signature
 from tflite_parse.graph.model_file import ModelFile
@@ -51,6 +51,15 @@ class Program:
             for subgraph, node in self._reached
             for index in node.inputs
             if index != ABSENT
+        )
+
+    def only_parses_records(self, replaced_ops: Container[str]) -> bool:
+        """Whether nothing but our own parsing kernels reads the records."""
+        graph, records = self.file.subgraphs[self.signature.subgraph], self.record_input
+        return records not in (*graph.outputs, *self.signature.outputs.values()) and all(
+            node.op == "SHAPE" or (node.is_parsing and node.op not in replaced_ops)
+            for node in graph.nodes
+            if records in node.inputs
         )
 
     @functools.cached_property
