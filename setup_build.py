@@ -26,7 +26,9 @@ schema = (SOURCE.parent / "schema" / "model.fbs").read_text(encoding="ascii")
 ffibuilder.cdef("static const char *const tp_model_schema;")
 ffibuilder.set_source(
     "_tflite_parse",
-    f'#include "python/module.h"\nstatic const char *const tp_model_schema = {json.dumps(schema)};',
+    f"""#include "python/module.h"
+#include "python/needs_gil.h"
+static const char *const tp_model_schema = {json.dumps(schema)};""",
 )
 
 if __name__ == "__main__":
