@@ -2,7 +2,7 @@
 
 # Only the parser's loops gain enough from -O3 to be worth their size. Code that runs once for a
 # model, and the ops on which models spend little time, are built for size.
-set(fastest "^(example/(column|indexed|joined|fixed|staged|sparse_feature|outputs)|wire/varint_[a-z0-9]+)\\.c$")
+set(fastest "^(example/(fixed|staged|staged_finish|sparse_feature|outputs)|wire/varint_[a-z0-9]+)\\.c$")
 set(fast_ops "^ops/(fused|segment|table|text)/|^ops/parsing/kernel")
 set(small "^ops/.+/|/(plan[a-z_]*|error|flexbuffer|node_def|options|resolver|accelerator|compiled_abi)\\.c$")
 foreach(source ${sources})
@@ -12,6 +12,11 @@ foreach(source ${sources})
   elseif(NOT path MATCHES ${fastest})
     set_source_files_properties(${source} PROPERTIES
       COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
+  endif()
+  # LiteRT uses no exceptions, and the kernels' tables for them would be a tenth of the library.
+  if(path MATCHES "^(ops|formats)/|op_table" AND NOT WIN32 AND NOT APPLE)
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS
+      "$<$<CONFIG:Release>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
   endif()
 endforeach()
 
