@@ -6,7 +6,7 @@ import re
 import pytest
 from support import ROOT, local_ray, run_python
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("schema/*.md")])
 SET_UP = {
     "pipelines.md": "from support.local_ray import start_ray; start_ray()",
 }
