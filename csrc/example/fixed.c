@@ -12,7 +12,7 @@ static TP_NOINLINE bool decode_any(tp_Part *part, const tp_Column *column, size_
   tp_Target target = target_for(part, record, out, column->width);
   tp_Values values = tp_decode_any(slot, column->type, &target);
   if (!tp_Part_check_values(part, column, record, TP_NO_STEP, values)) return false;
-  if (values.kind != TP_NO_TYPE) {
+  if (values.kind != TP_NO_TYPE && (values.count || !column->empty_is_absent)) {
     return values.count == column->width ||
            tp_Part_fail(part, record, column->key, "expected %zu %s value%s, found %zu",
                         column->width, tp_Type_name(column->type), column->width == 1 ? "" : "s",
@@ -21,6 +21,13 @@ static TP_NOINLINE bool decode_any(tp_Part *part, const tp_Column *column, size_
   if (column->is_required) return tp_Part_fail_missing(part, column, record);
   memcpy(out, column->defaults, column->width * tp_value_size(column->type));
   return true;
+}
+
+// The usual ways to write a missing value under a key: a Feature with no kind, or an empty list.
+TP_INLINE bool takes_default(const tp_Column *column, tp_Slot slot, tp_Type type) {
+  if (column->is_required) return false;
+  return slot.size == 0 ||
+         (column->empty_is_absent && slot.size == 2 && tp_load16(slot.data) == tp_list_tag(type));
 }
 
 TP_INLINE bool decode_row(tp_Part *part, const tp_Column *column, size_t record, tp_Slot slot,
@@ -32,6 +39,10 @@ TP_INLINE bool decode_row(tp_Part *part, const tp_Column *column, size_t record,
   } else {
     tp_Target target = target_for(part, record, out, column->width);
     if (TP_LIKELY(tp_decode_list(slot, type, &target) == column->width)) return true;
+  }
+  if (takes_default(column, slot, type)) {
+    memcpy(out, column->defaults, (is_scalar ? 1 : column->width) * tp_value_size(type));
+    return true;
   }
   return decode_any(part, column, record, slot, out);
 }

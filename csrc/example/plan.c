@@ -38,6 +38,7 @@ static bool finish_dense(tp_Plan *plan, const tp_Feature *feature, const tp_Reci
   tp_Column *column = &plan->columns[recipe->column - plan->columns];
   column->output = recipe->first_output;
   column->width = (size_t)tp_element_count(feature->shape, feature->rank);
+  column->empty_is_absent = feature->empty_is_absent;
   column->is_required = feature->default_count == 0;
   return (column->defaults = copy_defaults(&plan->arena, feature));
 }

@@ -20,6 +20,7 @@ typedef struct {
 
   size_t width;  // fixed: values a record
   const void *defaults;
+  bool empty_is_absent;
   size_t output;
 
   bool is_read;       // by a recipe; otherwise its ints stay packed until they are written out

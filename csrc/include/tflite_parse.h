@@ -107,6 +107,7 @@ typedef struct {
   bool in_feature_list;  // read from a SequenceExample's feature lists, not from its context
   bool allow_missing;    // TP_PADDED in a feature list: an absent list has no steps
   bool already_sorted;   // TP_INDEXED: keep the stored order
+  bool empty_is_absent;  // TP_DENSE: a list of no values takes the default, as a missing one does
 
   // Of one record (TP_DENSE, TP_INDEXED) or one step (TP_PADDED).
   size_t rank;

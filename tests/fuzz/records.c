@@ -20,6 +20,7 @@ static tp_Feature take_feature(Input *input) {
   feature.in_feature_list = flags & 1;
   feature.allow_missing = flags & 2;
   feature.already_sorted = flags & 4;
+  feature.empty_is_absent = flags & 32;
   feature.splits_type = flags & 8 ? TP_INT64 : TP_INT32;
 
   size_t rank = feature.rank = take_byte(input) % 4;
