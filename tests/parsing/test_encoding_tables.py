@@ -93,6 +93,7 @@ def test_forms_of_a_column(column, rows):
         (pa.array([2**63, None], pa.uint64()), "expected int64"),
         (np.array([1e300]), "too large"),
         (np.array([1_700_000_001.0]), "would round"),
+        ([2**24 + 1, 0.5], "would round"),
         ([1, "a"], "expected a string"),
         ([[1, None]], "holds a null"),
         (pa.array([[1, None]]), "holds a null"),

@@ -72,6 +72,7 @@ def test_a_feature_with_no_kind():
         [2**60 + 1, float("nan")],
         [16777217.0, float("nan")],
         np.array([16777217, np.nan]),
+        np.array([2**60 + 1, np.nan]),
         memoryview(np.arange(2)),
     ],
 )

@@ -31,22 +31,29 @@ def _dtype_of(value: Any) -> str | None:
     if array.dtype == object and array.ndim:
         return _dtype_of(array.ravel().tolist()) or "string"
     if array.dtype.kind not in "biufSUT":
-        raise TypeError(f"expected numbers or strings, found {type(value).__name__}")
+        found = type(value).__name__ if array.dtype == object else array.dtype
+        raise TypeError(f"expected numbers or strings, found {found}")
     return (
         "int64" if array.dtype.kind in "biu" else "float32" if array.dtype.kind == "f" else "string"
     )
 
 
 def _rounds_ints(value: Any, stored: Array) -> bool:
-    """Whether floats that are all ints or NaN, as ints are beside a gap, changed when stored."""
+    """Whether storing changed an int, or floats that are all whole, as ints are beside a gap."""
     is_number = ~np.isnan(stored)
     if np.abs(stored).max(initial=0, where=is_number) < 2**24:
         return False
     # An object array compares Python's ints exactly.
-    exact = (value if isinstance(value, np.ndarray) else np.asarray(value, object)).ravel()
-    numbers = exact[is_number].astype(np.float64)
-    are_ints = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= 2**64
-    return bool(are_ints and (exact[is_number] != stored[is_number].astype(np.float64)).any())
+    is_list = isinstance(value, list | tuple)
+    given = np.asarray(value, object if is_list else None).ravel()[is_number]
+    changed = given[given != stored[is_number].astype(np.float64)]
+    if given.dtype == object and any(isinstance(number, int | np.integer) for number in changed):
+        return True
+    numbers = given.astype(np.float64)
+    largest = np.abs(numbers).max()
+    if given.dtype == np.float32 or largest > 2**64 or (numbers != np.trunc(numbers)).any():
+        return False
+    return bool(changed.size or largest >= 2**53)  # beyond that, float64 has rounded them already
 
 
 def as_feature_values(value: Any, is_column: bool = False) -> Array | None:
@@ -61,7 +68,7 @@ def as_feature_values(value: Any, is_column: bool = False) -> Array | None:
     stored = np.require(as_values(value, dtype).ravel(), requirements=["C", "A"])
     if dtype == "float32" and (is_column or np.isnan(stored).any()) and _rounds_ints(value, stored):
         raise ValueError(
-            "these floats are all whole numbers, and float32 would round some; "
+            "float32 would round some whole numbers here; "
             "cast them to int64, or to float32 yourself"
         )
     return stored

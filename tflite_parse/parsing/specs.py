@@ -25,7 +25,7 @@ def dtype_name(dtype: Any) -> str:
         return str(dtype.name)
     if isinstance(dtype, str) and dtype in ("string", "float32", "int64"):
         return dtype
-    if isinstance(dtype, int):
+    if isinstance(dtype, int) and not isinstance(dtype, bool):
         return _TENSORFLOW_ENUMS.get(dtype, f"the enum {dtype}")
     if dtype is None:
         raise TypeError("the dtype is missing")

@@ -90,9 +90,9 @@ def encode_examples(table: Any, *, feature_lists: Collection[str] = ()) -> list[
     `feature_lists` hold a list of steps in each row, and make the records SequenceExamples.
     """
     names = [feature_lists] if isinstance(feature_lists, str) else list(feature_lists)
-    if isinstance(table, Mapping) or hasattr(table, "iloc"):
+    if isinstance(table, Mapping) or (hasattr(table, "iloc") and table.ndim == 2):
         return _encode(table.items(), read_column, names)
-    if not hasattr(table, "__arrow_c_stream__"):
+    if hasattr(table, "iloc") or not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"expected a table or a mapping of columns, found {type(table).__name__}")
     records = []
     for batch in import_pyarrow().RecordBatchReader.from_stream(table):
