@@ -60,10 +60,13 @@ TP_INLINE bool tp_join_short(tp_Source source, tp_Type type, tp_Buffer *joined) 
   return true;
 }
 
-TP_INLINE bool tp_join_strings(tp_Source source, tp_Buffer *joined) {
+// `has_one_a_row` says that the column has had about that, so that one string is tried first.
+TP_INLINE bool tp_join_strings(tp_Source source, bool has_one_a_row, tp_Buffer *joined) {
   tp_Target target = {.out = tp_Buffer_end(joined, sizeof(tp_Span)),
                       .room = joined->capacity - joined->count};
-  size_t count = tp_decode_strings(source.slot, &target);
+  bool is_one =
+      has_one_a_row && target.room && tp_decode_scalar(source.slot, TP_STRING, target.out);
+  size_t count = is_one ? 1 : tp_decode_strings(source.slot, &target);
   if (TP_UNLIKELY(count == TP_DECLINED)) return source.slot.size == 0;
   joined->count += count;
   return true;

@@ -23,8 +23,8 @@ typedef struct {
 } tp_KeyTable;
 
 // `keys` must be distinct, and last as long as the table, which lives in `arena`.
-bool tp_KeyTable_build(tp_KeyTable *table, const tp_Span *keys, size_t count, tp_Arena *arena,
-                       tp_Error *error);
+TP_COLD bool tp_KeyTable_build(tp_KeyTable *table, const tp_Span *keys, size_t count,
+                               tp_Arena *arena, tp_Error *error);
 
 // Reads nothing outside `key`.
 size_t tp_KeyTable_find(const tp_KeyTable *table, tp_Span key);

@@ -25,7 +25,7 @@ struct tp_Parser {
   tp_Part parts[TP_MAX_THREADS * PARTS_PER_THREAD];
 };
 
-static bool set_up_outputs(tp_Parser *parser) {
+static TP_COLD bool set_up_outputs(tp_Parser *parser) {
   const tp_Plan *plan = parser->plan;
   size_t count = plan->output_count, dim_count = 0;
   for (size_t i = 0; i < count; i++) {
@@ -56,7 +56,7 @@ tp_Parser *tp_Parser_new(const tp_Plan *plan) {
   return NULL;
 }
 
-static void release_scratch(tp_Parser *parser) {
+static TP_COLD void release_scratch(tp_Parser *parser) {
   for (size_t i = 0; parser->owned && i < parser->plan->output_count; i++) {
     tp_Buffer_release(&parser->owned[i]);
   }

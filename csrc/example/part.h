@@ -112,7 +112,7 @@ TP_INLINE size_t tp_Part_rows(const tp_Part *part, const tp_Column *column) {
 }
 
 // The record that holds a row of `column`.
-size_t tp_Part_record_of(const tp_Part *part, const tp_Column *column, size_t row);
+TP_COLD size_t tp_Part_record_of(const tp_Part *part, const tp_Column *column, size_t row);
 
 // Scanned parts, in record order.
 typedef struct {

@@ -82,22 +82,28 @@ static TP_NOINLINE bool join_any(tp_Part *part, const tp_Column *column, const R
 typedef struct {
   tp_Buffer joined;
   tp_Buffer splits;
-  bool is_unpacked;  // as an earlier row was, so that path is tried first
+  bool is_unpacked;    // as an earlier row was, so that path is tried first
+  bool has_one_a_row;  // nearly, in the rows of earlier tiles
 } Stage;
 
-TP_INLINE bool join_numbers(const tp_Part *part, tp_Source source, tp_Type type, Stage *stage) {
+TP_INLINE bool join_numbers(const tp_Part *part, tp_Source source, tp_Type type, bool in_list,
+                            Stage *stage) {
   tp_Buffer *joined = &stage->joined;
   if (TP_UNLIKELY(!tp_join_has_room(joined, source.slot.size, type))) return false;
   if (TP_LIKELY(!stage->is_unpacked) &&
       (TP_LIKELY(tp_join_short(source, type, joined)) || tp_join_packed(source, type, joined))) {
     return true;
   }
+  if (in_list) return false;  // unpacked steps are too rare to be worth the code
   return stage->is_unpacked = (type == TP_INT64 && tp_join_few_unpacked(source, joined)) ||
                               tp_join_unpacked(part->varints, source, type, joined);
 }
 
 TP_INLINE Stage load_stage(const tp_Part *part, const tp_Column *column) {
-  return (Stage){*joined_of(part, column), part->buffers[column->splits], false};
+  Stage stage = {.joined = *joined_of(part, column), .splits = part->buffers[column->splits]};
+  size_t rows = stage.splits.count - 1;
+  stage.has_one_a_row = stage.joined.count <= rows + rows / 16;
+  return stage;
 }
 
 TP_INLINE void store_stage(tp_Part *part, const tp_Column *column, const Stage *stage) {
@@ -109,8 +115,9 @@ TP_INLINE bool stage_row(tp_Part *part, const tp_Column *column, Stage *stage, R
                          tp_Type type, bool in_list) {
   bool splits_are_full = in_list && stage->splits.count == stage->splits.capacity;
   if (TP_UNLIKELY(splits_are_full ||
-                  !(type == TP_STRING ? tp_join_strings(row.source, &stage->joined)
-                                      : join_numbers(part, row.source, type, stage)))) {
+                  !(type == TP_STRING
+                        ? tp_join_strings(row.source, stage->has_one_a_row, &stage->joined)
+                        : join_numbers(part, row.source, type, in_list, stage)))) {
     store_stage(part, column, stage);
     bool ok = join_any(part, column, &(Row){row.record, row.step, row.source});
     *stage = load_stage(part, column);

@@ -4,6 +4,13 @@
 const tp_VarintShape tp_varint_shapes[9] = {SHAPE(1), SHAPE(2), SHAPE(3), SHAPE(4),
                                             SHAPE(5), SHAPE(6), SHAPE(7), SHAPE(8)};
 
+tp_Span tp_find_long_packed(tp_Slot slot, uint32_t list_tag) {
+  tp_Span list, packed;
+  bool is_canonical = !(slot.size & TP_SLOT_IN_PIECES) && tp_unwrap(slot, list_tag, &list) &&
+                      tp_unwrap(list, TP_TAG_CHUNK, &packed);
+  return is_canonical ? packed : (tp_Span){0};
+}
+
 // Adds one list message's values to the count, storing those that have room.
 typedef tp_Fault ListReader(tp_Wire wire, const tp_Target *target, size_t room, tp_Values *values);
 

@@ -45,6 +45,12 @@ TP_INLINE bool tp_unwrap(tp_Span bytes, uint32_t tag, tp_Span *inside) {
   return tp_Wire_item(&wire, (uint8_t)tag, inside) && tp_Wire_done(&wire);
 }
 
+// A length of under 2^14, as a varint of two bytes.
+TP_INLINE uint64_t tp_two_byte_length(size_t size) { return size + (size & ~(size_t)0x7f) + 0x80; }
+
+// tp_find_packed for lengths of any width. It gives no data for what it does not take.
+tp_Span tp_find_long_packed(tp_Slot slot, uint32_t list_tag);
+
 // Finds the packed numbers in: list_tag length CHUNK length numbers. A list may also be empty.
 TP_INLINE bool tp_find_packed(tp_Slot slot, uint32_t list_tag, tp_Span *packed) {
   size_t size = slot.size - 4;
@@ -56,8 +62,12 @@ TP_INLINE bool tp_find_packed(tp_Slot slot, uint32_t list_tag, tp_Span *packed) 
     *packed = (tp_Span){slot.data, 0};
     return slot.size == 2 && tp_load16(slot.data) == list_tag;
   }
-  return !(slot.size & TP_SLOT_IN_PIECES) && tp_unwrap(slot, list_tag, packed) &&
-         tp_unwrap(*packed, TP_TAG_CHUNK, packed);
+  uint64_t header = list_tag | tp_two_byte_length(slot.size - 3) << 8 | TP_TAG_CHUNK << 24 |
+                    tp_two_byte_length(slot.size - 6) << 32;
+  bool has_header = slot.size < 1 << 14 && tp_load64(slot.data) << 16 == header << 16;
+  *packed = TP_LIKELY(has_header) ? (tp_Span){slot.data + 6, slot.size - 6}
+                                  : tp_find_long_packed(slot, list_tag);
+  return packed->data;
 }
 
 #define TP_COPY_STEP 64

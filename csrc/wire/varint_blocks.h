@@ -82,7 +82,7 @@ typedef struct {
   size_t size;
 } Pairs;
 
-TARGET TP_INLINE Pairs find_pairs(const uint8_t *bytes, size_t size) {
+TARGET TP_NOINLINE static Pairs find_pairs(const uint8_t *bytes, size_t size) {
   uint8_t is_tag[TP_BLOCK_READ_BYTES];
   for (size_t i = 0; i < 64; i++) is_tag[i] = bytes[i] == TP_TAG(1, TP_VARINT) ? 0xff : 0;
   uint64_t valid = UINT64_MAX >> (64 - size), more = continuation_mask(whole_block(bytes)) & valid;

@@ -62,6 +62,11 @@ tp_Fault tp_Wire_any_field(tp_Wire *wire, tp_Field *field) {
   return fault;
 }
 
+tp_Span tp_long_item(tp_Wire wire) {
+  tp_Field field;
+  return tp_Wire_field(&wire, &field) ? (tp_Span){0} : field.bytes;
+}
+
 bool tp_Wire_clipped_field(tp_Wire *wire, uint32_t tag, tp_Span *bytes) {
   uint64_t found, size;
   if (tp_Wire_varint(wire, MAX_PREFIX_BYTES, &found) || found != tag) return false;

@@ -74,6 +74,9 @@ TP_INLINE tp_Fault tp_Wire_field(tp_Wire *wire, tp_Field *field) {
   return fault;
 }
 
+// The payload of the delimited field that starts the wire, or no data if it is damaged.
+tp_Span tp_long_item(tp_Wire wire);
+
 // Reads the next item of a repeated, delimited field with a one-byte `tag`, or returns false. Each
 // item's start waits for the length before it, so short ones get the shortest path.
 TP_INLINE bool tp_Wire_item(tp_Wire *wire, uint8_t tag, tp_Span *item) {
@@ -86,10 +89,9 @@ TP_INLINE bool tp_Wire_item(tp_Wire *wire, uint8_t tag, tp_Span *item) {
     wire->at = at + 2 + size;
     return true;
   }
-  tp_Field field;
-  if (tp_Wire_field(wire, &field)) return false;
-  *item = field.bytes;
-  return true;
+  *item = tp_long_item(*wire);
+  if (item->data) wire->at = item->data + item->size;
+  return item->data;
 }
 
 // For naming what a damaged record holds: reads a delimited field with `tag`, cutting it off at the

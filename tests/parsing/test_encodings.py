@@ -161,6 +161,13 @@ def test_rare_lists_in_mixed_encodings(cpu_variant, share, count):
         assert detail.endswith("too long" + " at step 1" * (key == "c"))
 
 
+@pytest.mark.parametrize("size", [*range(120, 132), *range(16374, 16386)])
+def test_lists_whose_lengths_gain_a_byte(size):
+    record = wire.example(x=wire.ints([5] * size))
+    for spec in tp.FixedLenFeature([size], "int64"), tp.RaggedFeature("int64"):
+        assert tp.parse_single_example(record, {"x": spec})["x"].tolist() == [5] * size
+
+
 @given(jobs(sizes=(2, 2)))
 def test_concatenated_records_merge(job):
     merged = b"".join(job.records)
