@@ -9,7 +9,7 @@ static void add_absent_rows(tp_Part *part, const tp_Column *column, tp_Buffer *b
   if (part->error.status != TP_OK) {  // which leaves the rows of some records that were cut off
     stored = 0;
     for (size_t i = 0; i < records; i++)
-      stored += tp_Part_present(part, column, i / 64) >> i % 64 & 1;
+      stored += (size_t)(tp_Part_present(part, column, i / 64) >> i % 64 & 1);
   }
   uint64_t *splits = buffer->data;
   while (records > stored) {
