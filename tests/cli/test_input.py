@@ -51,6 +51,8 @@ def shell(line, folder):
         "ln a.tfrecord b; tp build . -o b",
         "tp build - -o a.tfrecord < a.tfrecord",
         "tp cat a.tfrecord >> a.tfrecord",
+        "tp run $FARES local://$PWD/a.tfrecord -o a.tfrecord",
+        "tp copy simplecache::file://$PWD/a.tfrecord --limit 1 -o a.tfrecord",
     ],
 )
 def test_an_input_is_never_the_output(tmp_path, line):

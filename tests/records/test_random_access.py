@@ -156,3 +156,10 @@ def test_what_is_no_index(tmp_path, text):
     (tmp_path / "a.idx").write_bytes(text)
     with pytest.raises(ValueError, match=r"a\.idx: an index must have"):
         tp.RecordSource(tmp_path / "a")
+
+
+def test_an_index_never_replaces_its_records(tmp_path):
+    tp.write_records(tmp_path / "a", RECORDS[:3])
+    with pytest.raises(ValueError, match="would replace a file of records"):
+        tp.RecordSource(tmp_path / "a").write_indexes([tmp_path / "." / "a"])
+    assert list(tp.read_records(tmp_path / "a")) == RECORDS[:3]

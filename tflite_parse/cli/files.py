@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -13,12 +12,11 @@ import click
 
 from tflite_parse.cli import console
 from tflite_parse.parsing.plans import Spec
-from tflite_parse.records import remote
 from tflite_parse.records.atomic import replacing
 from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.inputs import read_inputs
 from tflite_parse.records.json_examples import JsonEncoder
-from tflite_parse.records.paths import list_files
+from tflite_parse.records.paths import identity, list_files
 
 if TYPE_CHECKING:
     from tflite_parse.runtime.model import Model
@@ -54,29 +52,15 @@ def output_option(help: str, required: bool = False) -> Callable[[Any], Any]:
     return click.option("-o", "--output", metavar="PATH", required=required, help=help)
 
 
-def _identity(file: Any) -> object:
-    """What all names of a regular file or a URL share; None for anything else."""
-    if isinstance(file, str) and remote.is_url(file := remote.to_local(file)):
-        return remote.identity(file)
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    # Some file systems on Windows number no files.
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(str(file))
-
-
 def refuse_overwriting(output: str | Path | list[str] | None, *inputs: str | Path) -> None:
     """An input counts under any name: a link, a glob, a folder, a shard set or standard input."""
     outputs = output if isinstance(output, list) else [output] if output else []
-    names = {_identity(1 if path == "-" else os.fspath(path)): path for path in outputs}
+    names = {identity(1 if path == "-" else os.fspath(path)): path for path in outputs}
     names.pop(None, None)
     for path in inputs if names else ():
         with contextlib.suppress(OSError):  # for the command to report, once it reads
-            for identity in map(_identity, [0] if path == "-" else list_files(path)):
-                if (name := names.get(identity)) == "-":
+            for found in map(identity, [0] if path == "-" else list_files(path)):
+                if (name := names.get(found)) == "-":
                     raise click.UsageError("standard output is also an input")
                 if name:
                     raise click.UsageError(f"the output {str(name)!r} is also an input")

@@ -8,6 +8,7 @@ import glob
 import operator
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -120,6 +121,22 @@ def label(file: File) -> str:
     names = (file, getattr(file, "name", None), getattr(file, "path", None))
     name = next((name for name in names if isinstance(name, str)), "the stream")
     return "standard input" if name == "<stdin>" else name
+
+
+def identity(file: Any) -> object:
+    """What all names of a regular file or a URL share; None for anything else."""
+    if isinstance(file, str) and remote.is_url(file):
+        file = remote.to_local(file.rpartition("::")[2])  # the store under any caches or archives
+        if remote.is_url(file):
+            return remote.identity(file)
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Some file systems on Windows number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(str(file))
 
 
 def open_file(file: File) -> contextlib.AbstractContextManager[IO[bytes]]:

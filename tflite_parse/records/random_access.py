@@ -18,7 +18,7 @@ from tflite_parse._values import Array, encode_text
 from tflite_parse.errors import RecordFileError
 from tflite_parse.records import index, remote
 from tflite_parse.records.descriptors import LocalFile, close_idle_files, read_local
-from tflite_parse.records.paths import PathLike, list_files
+from tflite_parse.records.paths import PathLike, identity, list_files
 from tflite_parse.records.tfrecord import describe_fault
 
 _RECORDS_AT_A_TIME = 64
@@ -135,6 +135,9 @@ class RecordSource:
         else:
             each = [paths] if isinstance(paths, str | os.PathLike) else paths
             names = self._one_for_each([os.fspath(path) for path in each])
+        own_files = set(map(identity, self._paths)) - {None}
+        if taken := next((name for name in names if identity(name) in own_files), None):
+            raise ValueError(f"the index {taken!r} would replace a file of records")
         for file, name in enumerate(names):
             first, end = self._firsts[file : file + 2]
             index.write_index(name, self._bounds[first + file : end + file + 1])

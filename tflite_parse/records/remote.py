@@ -17,6 +17,7 @@ from tflite_parse._extras import import_extra
 BLOCK_BYTES = 8 * 1024 * 1024  # that one request asks for
 
 _URL = re.compile(r"(?:\w+::)*[a-zA-Z][\w+.-]+://")
+_LOCAL = ("file://", "local://")
 _MOST_SILENT_SECONDS = 300
 
 
@@ -61,8 +62,8 @@ def _locate(url: str) -> tuple[Any, str]:
 
 
 def to_local(path: str) -> str:
-    """A file:// URL as a path; anything else as it is."""
-    return _locate(path)[1] + "/" * path.endswith("/") if path.startswith("file://") else path
+    """The URL of a local file as a path; anything else as it is."""
+    return _locate(path)[1] + "/" * path.endswith("/") if path.startswith(_LOCAL) else path
 
 
 def identity(url: str) -> object:
