@@ -4,6 +4,7 @@ import functools
 import http.server
 import os
 import threading
+import zipfile
 
 import fsspec
 import pytest
@@ -142,3 +143,21 @@ def test_the_command_line_takes_urls(tmp_path, server):
     tp.write_records(tmp_path / "a.gz", numbered([4]))
     assert cli("cat", f"{server[0]}/a.gz") == '{"x": [4]}\n'
     assert "/absent: No such file" in cli("cat", f"{server[0]}/absent", code=2)
+
+
+def test_a_folder_is_not_written_to_as_a_file(folder):
+    put(f"{folder}/inner/a", framed([b"a"]))
+    with pytest.raises(IsADirectoryError):
+        tp.write_records(f"{folder}/inner", [b"b"])
+
+
+def test_a_folder_whose_name_looks_like_a_pattern(folder):
+    put(f"{folder}/run[1]/a", b"")
+    tp.write_records(f"{folder}/run[1]/a", [b"b"])
+    assert read(f"{folder}/run[1]") == [b"b"]
+
+
+def test_files_in_an_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("data/a", framed([b"a"]))
+    assert read(f"zip://data::file://{tmp_path}/all.zip") == [b"a"]

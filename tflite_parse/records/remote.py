@@ -104,8 +104,8 @@ class _File(io.RawIOBase):
     def __init__(self, url: str, mode: str, label: str, **options: Any) -> None:
         self._label, self._file = label, io.BytesIO()
         with _naming(label):
-            system, path = _locate(url)
-            self._file = system.open(path, mode, **options)
+            self._system, path = _locate(url)  # an archive closes with its file system
+            self._file = self._system.open(path, mode, **options)
         self._mode, self._is_stream = mode, options.get("block_size") == 0
 
     def readable(self) -> bool:
@@ -172,6 +172,8 @@ class Draft:
     def __init__(self, url: str, name: str) -> None:
         if is_web(url):
             raise OSError(errno.EROFS, "files cannot be written over HTTP", url)
+        if kind(url) == "directory":  # the draft would be moved into it
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), url)
         self._url, self._draft = url, posixpath.join(url.rpartition("/")[0] + "/", name)
 
     def open(self) -> IO[bytes]:
@@ -180,7 +182,11 @@ class Draft:
     def commit(self) -> None:
         with _naming(self._url):
             system, path = _locate(self._draft)
-            system.mv(path, _locate(self._url)[1])
+            if set(path).isdisjoint("*?["):
+                system.mv(path, _locate(self._url)[1])
+            else:  # mv would take it for a pattern
+                system.cp_file(path, _locate(self._url)[1])
+                system.rm_file(path)
 
     def discard(self) -> None:
         with contextlib.suppress(OSError), _naming(self._url):
