@@ -1,12 +1,13 @@
 """tflite-parse check"""
 
+import gzip
 import json
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from support import DATA
-from support.command import FARES, cli
+from support.command import FARES, TRIPS, cli
 
 import tflite_parse as tp
 
@@ -18,6 +19,15 @@ def test_a_golden_file_of_version_1_still_checks():
 def test_a_golden_file_can_come_from_a_pipe():
     text = b"\xef\xbb\xbf" + (DATA / "golden-v1.jsonl").read_bytes()
     assert "2 of 2 outputs match on 3 records" in cli("check", FARES, "/dev/stdin", text=text)
+
+
+def test_a_golden_file_is_compressed_as_its_name_says(tmp_path):
+    cli("record", FARES, TRIPS, "-o", tmp_path / "golden.gz")
+    data = (tmp_path / "golden.gz").read_bytes()
+    assert gzip.decompress(data).startswith(b'{"format"')
+    assert "2 of 2 outputs match" in cli("check", FARES, "-", text=data)
+    assert "gzip data is cut short" in cli("check", FARES, "-", text=data[:-4], code=2)
+    assert "zstd cannot be" in cli("record", FARES, TRIPS, "-o", tmp_path / "golden.zst", code=2)
 
 
 @pytest.mark.parametrize("mistake", [["missing.jsonl"], [DATA / "golden-v1.jsonl", "--rtol", "x"]])

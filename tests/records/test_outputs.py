@@ -1,6 +1,5 @@
 """A model's outputs as files."""
 
-import gzip
 import io
 
 import numpy as np
@@ -33,12 +32,6 @@ def test_a_float_that_rounds_wrongly_by_way_of_float64_survives():
     output = np.uint32([0x15AE43FD, 0x95AE43FD, 0x15AE43FE]).view(np.float32)
     printed = lines(written("-", {"x": output}).decode())
     assert np.float32([line["x"] for line in printed]).tobytes() == output.tobytes()
-
-
-def test_the_suffix_chooses_the_compression():
-    assert gzip.decompress(written("a.jsonl.gz", {"x": np.arange(1)})) == b'{"x": 0}\n'
-    with pytest.raises(ValueError, match="zstd cannot be written"):
-        written("a.jsonl.zst", {"x": np.arange(1)})
 
 
 def test_an_npz_needs_no_pickle_and_loses_nothing():

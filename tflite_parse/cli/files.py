@@ -14,6 +14,7 @@ from tflite_parse.cli import console
 from tflite_parse.parsing.plans import Spec
 from tflite_parse.records.atomic import replacing
 from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.records.compression import choose_compression, compressing
 from tflite_parse.records.inputs import read_inputs
 from tflite_parse.records.json_examples import JsonEncoder
 from tflite_parse.records.paths import identity, list_files
@@ -68,10 +69,14 @@ def refuse_overwriting(output: str | Path | list[str] | None, *inputs: str | Pat
 
 @contextlib.contextmanager
 def open_output(output: str | Path, *inputs: str | Path) -> Iterator[IO[bytes]]:
-    """Standard output for "-", or else a file that takes the place of `output` once it is whole."""
+    """Standard output for "-", or else a file that takes the place of `output` once it is whole.
+
+    It is compressed as its suffix promises.
+    """
     refuse_overwriting(output, *inputs)
     if output == "-":
         yield console.standard_output()
     else:
-        with replacing(output) as file:
-            yield file
+        wrapper = choose_compression(os.fspath(output))
+        with replacing(output) as file, compressing(file, wrapper) as stream:
+            yield stream

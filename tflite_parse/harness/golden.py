@@ -6,11 +6,9 @@ import base64
 import contextlib
 import io
 import itertools
-import shutil
-import tempfile
+import os
 import weakref
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -18,6 +16,11 @@ import numpy as np
 from tflite_parse._values import Array, as_values
 from tflite_parse.errors import printable
 from tflite_parse.records import json_values
+from tflite_parse.records.inflation import StreamError
+from tflite_parse.records.inputs import as_input
+from tflite_parse.records.paths import PathLike, label, open_file
+from tflite_parse.records.replay import Replay
+from tflite_parse.records.streams import Stream, read_head
 
 FORMAT = "tflite-parse golden"
 VERSION = 1
@@ -75,27 +78,17 @@ def write_golden(
     return count
 
 
-def _open_seekable(path: Path) -> IO[bytes]:
-    """A pipe is copied to a temporary file."""
-    file = path.open("rb")
-    if file.seekable():
-        return file
-    with file:
-        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
-        shutil.copyfileobj(file, copy)
-    return copy
-
-
 class GoldenFile:
-    """Its batches can be read again and again, by one reader at a time.
+    """A path, a URL or "-", perhaps compressed, whose batches can be read again and again.
 
     Raises ValueError for a file that is damaged or cut, or is of a later version.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._line = path, 1
-        self._file = io.TextIOWrapper(_open_seekable(path), encoding="utf-8-sig")
-        weakref.finalize(self, self._file.close)
+    def __init__(self, path: PathLike) -> None:
+        file, closing = as_input(os.fspath(path)), contextlib.ExitStack()
+        weakref.finalize(self, closing.close)
+        self._replay = Replay(closing.enter_context(open_file(file)), label(file))
+        self._line = 1
         with self._reading():
             header = next(self._entries(), None)
             if not isinstance(header, dict) or header.get("format") != FORMAT:
@@ -110,14 +103,19 @@ class GoldenFile:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-            reason = error if isinstance(error, ValueError) else "a field is missing or malformed"
-            place = f"{printable(self._path)}, line {self._line}"
-            raise ValueError(f"{place}: not a readable golden file: {reason}") from None
+        except (StreamError, ValueError) as error:
+            raise self._error(str(error)) from None
+        except (AttributeError, KeyError, OverflowError, TypeError):
+            raise self._error("a field is missing or malformed") from None
+
+    def _error(self, reason: str) -> ValueError:
+        place = f"{printable(self._replay.name)}, line {self._line}"
+        return ValueError(f"{place}: not a readable golden file: {reason}")
 
     def _entries(self) -> Iterator[Any]:
-        self._file.seek(0)
-        for number, line in enumerate(self._file, 1):
+        file = self._replay.open()
+        content: Any = Stream(file, read_head(file), "its content")  # whatever its suffix
+        for number, line in enumerate(io.TextIOWrapper(content, "utf-8-sig"), 1):
             self._line = number
             if line.strip():
                 yield json_values.load(line)

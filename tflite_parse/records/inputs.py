@@ -46,11 +46,15 @@ def read_any_format(
             yield from _open_source(opened, label(file), encode or JsonEncoder()).pieces(on_error)
 
 
-def list_inputs(paths: Sequence[str]) -> list[File]:
-    """As list_files, with "-" for standard input."""
-    if "-" in paths and sys.stdin is None:
+def as_input(path: str) -> File:
+    """Standard input for "-"."""
+    if path == "-" and sys.stdin is None:
         raise OSError(errno.EBADF, "it is closed", "standard input")
-    return list_files([sys.stdin.buffer if path == "-" else path for path in paths])
+    return sys.stdin.buffer if path == "-" else path
+
+
+def list_inputs(paths: Sequence[str]) -> list[File]:
+    return list_files(list(map(as_input, paths)))
 
 
 def read_inputs(

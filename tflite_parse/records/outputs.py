@@ -12,7 +12,7 @@ import numpy as np
 
 from tflite_parse._values import Array
 from tflite_parse.parsing.columns import flat_column, import_pyarrow, list_column
-from tflite_parse.records.compression import choose_compression, compressing, format_suffix
+from tflite_parse.records.compression import format_suffix
 from tflite_parse.records.json_values import dump_line, dump_rows
 from tflite_parse.records.parquet import write_parquet
 
@@ -100,6 +100,5 @@ _WRITERS = {".npz": _write_npz, ".parquet": _write_parquet}
 
 
 def write_outputs(file: IO[bytes], path: str, names: Sequence[str], results: Results) -> None:
-    """Writes the form and the compression that the file's `path` promises."""
-    with compressing(file, choose_compression(path)) as stream:
-        _WRITERS.get(format_suffix(path), _write_json_lines)(stream, names, results)
+    """Writes the form that the file's `path` promises."""
+    _WRITERS.get(format_suffix(path), _write_json_lines)(file, names, results)
