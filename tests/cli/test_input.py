@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from support import ROOT
 from support.command import COMMAND, FARES, TRIPS, cli
+from support.frames import framed
 
 import tflite_parse as tp
 
@@ -100,3 +101,10 @@ def test_cat_prints_all_that_comes_before_damage(data):
     for given in (data, gzip.compress(data)[:-4]):
         done = subprocess.run([*COMMAND, "cat", "-"], input=given, capture_output=True, cwd=ROOT)
         assert (done.returncode, len(done.stdout.splitlines())) == (2, 3)
+
+
+def test_run_prints_all_that_comes_before_a_bad_record():
+    data = framed([*tp.read_records(TRIPS), b"\x0a\xff"])
+    done = subprocess.run([*COMMAND, "run", FARES, "-"], input=data, capture_output=True, cwd=ROOT)
+    assert (done.returncode, len(done.stdout.splitlines())) == (2, 3)
+    assert b"record 3" in done.stderr

@@ -15,7 +15,7 @@ from tflite_parse.records.outputs import write_outputs
 
 
 def written(path, *batches):
-    results = [(len(next(iter(rows.values()))), rows) for rows in batches]
+    results = [(len(next(iter(b.values()))), {name: [b[name]] for name in b}) for b in batches]
     write_outputs(file := io.BytesIO(), path, list(batches[0]), results)
     return file.getvalue()
 
@@ -60,3 +60,16 @@ def test_parquet_has_a_row_for_each_record_whatever_its_shape():
     assert pyarrow.parquet.read_table(pyarrow.BufferReader(data)).to_pylist() == [
         {"s": b"\0", "m": [[n, n]] * (n % 3), "c": [0, 2]} for n in range(600)
     ]
+
+
+@given(st.lists(st.tuples(st.integers(1, 2), st.integers(0, 2), st.integers(0, 2)), min_size=1))
+def test_rows_of_different_shapes_in_one_batch_keep_their_order(shapes):
+    pieces = [np.full(shape, n) for n, shape in enumerate(shapes)]
+    expected = [{"x": row} for piece in pieces for row in piece.tolist()]
+    results = [(len(expected), {"x": pieces})]
+    write_outputs(text := io.BytesIO(), "-", ["x"], results)
+    write_outputs(table := io.BytesIO(), "a.parquet", ["x"], results)
+    assert lines(text.getvalue()) == expected
+    assert (
+        pyarrow.parquet.read_table(pyarrow.BufferReader(table.getvalue())).to_pylist() == expected
+    )

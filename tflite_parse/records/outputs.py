@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
-import math
 import zipfile
 from collections.abc import Iterable, Sequence
 from typing import IO, Any, TypeAlias
@@ -16,18 +16,36 @@ from tflite_parse.records.compression import format_suffix
 from tflite_parse.records.json_values import dump_line, dump_rows
 from tflite_parse.records.parquet import write_parquet
 
-# Counts of records, each with every output's rows for them.
-Results: TypeAlias = Iterable[tuple[int, dict[str, Array]]]
+# Each output's rows, one a record. They come in several arrays only if their shapes differ.
+RowPieces: TypeAlias = dict[str, list[Array]]
+# Counts of records, each with their rows.
+Results: TypeAlias = Iterable[tuple[int, RowPieces]]
 
 # An .npz pads each string to the longest. An output may take this much, and grow this many times.
 _PADDED_ALLOWANCE = 2**28
 _PADDED_GROWTH = 16
 
 
-def _json_lines(count: int, rows: dict[str, Array]) -> bytes:
+def _dump_pieces(pieces: list[Array]) -> list[bytes]:
+    """Those of one shape are converted together, as each conversion has a high fixed cost."""
+    if len(pieces) == 1:
+        return dump_rows(pieces[0])
+    groups = collections.defaultdict(list)
+    for piece in pieces:
+        groups[piece.shape].append(piece)
+    dumped = {shape: iter(dump_rows(np.concatenate(group))) for shape, group in groups.items()}
+    return [next(dumped[piece.shape]) for piece in pieces for _ in range(len(piece))]
+
+
+def _row_shapes(pieces: list[Array]) -> Array:
+    shapes = np.array([piece.shape for piece in pieces], np.int64)
+    return shapes[:, 1:].repeat(shapes[:, 0], axis=0)
+
+
+def _json_lines(count: int, rows: RowPieces) -> bytes:
     members = [dump_line(name).replace("%", "%%") + ": %b" for name in rows]
     line = f"{{{', '.join(members)}}}\n".encode()
-    records = zip(*map(dump_rows, rows.values()), strict=True) if rows else [()] * count
+    records = zip(*map(_dump_pieces, rows.values()), strict=True) if rows else [()] * count
     return b"".join([line % values for values in records])
 
 
@@ -50,8 +68,7 @@ def _padded_strings(name: str, strings: Array) -> dict[str, Array]:
 def _npz_arrays(name: str, pieces: list[Array]) -> dict[str, Array]:
     arrays = {}
     if len({piece.shape[1:] for piece in pieces}) > 1:
-        shapes = [piece.shape[1:] for piece in pieces for _ in range(len(piece))]
-        arrays[f"{name}/shapes"] = np.array(shapes, np.int64)
+        arrays[f"{name}/shapes"] = _row_shapes(pieces)
         pieces = [piece.ravel() for piece in pieces]
     values: Array = np.concatenate(pieces) if pieces else np.empty(0)
     # An array of objects would need pickle to load.
@@ -59,10 +76,10 @@ def _npz_arrays(name: str, pieces: list[Array]) -> dict[str, Array]:
 
 
 def _write_npz(file: IO[bytes], names: Sequence[str], results: Results) -> None:
-    pieces: dict[str, list[Array]] = {name: [] for name in names}
+    pieces: RowPieces = {name: [] for name in names}
     for _, rows in results:
-        for name, output in rows.items():
-            pieces[name].append(output)
+        for name, more in rows.items():
+            pieces[name] += more
     members = [item for name in names for item in _npz_arrays(name, pieces[name]).items()]
     if len(dict(members)) < len(members):
         raise ValueError("the names of two outputs collide in an .npz; write JSON Lines instead")
@@ -73,14 +90,14 @@ def _write_npz(file: IO[bytes], names: Sequence[str], results: Results) -> None:
                 np.save(member, values, allow_pickle=False)
 
 
-def _column(rows: Array) -> Any:
+def _column(pieces: list[Array]) -> Any:
     """A row's dimensions are lists of any length, as a later batch may have other sizes."""
-    if rows.dtype.kind == "c":
-        rows = np.stack([rows.real, rows.imag], -1)
-    column = flat_column(rows)
-    for depth in range(rows.ndim - 1, 0, -1):
-        splits = np.arange(math.prod(rows.shape[:depth]) + 1, dtype=np.int64) * rows.shape[depth]
-        column = list_column(splits, column)
+    if pieces[0].dtype.kind == "c":
+        pieces = [np.stack([piece.real, piece.imag], -1) for piece in pieces]
+    column, shapes = flat_column(np.concatenate(pieces, axis=None)), _row_shapes(pieces)
+    for axis in reversed(range(shapes.shape[1])):
+        lengths = shapes[:, axis].repeat(shapes[:, :axis].prod(axis=1))
+        column = list_column(np.append(np.int64(0), lengths.cumsum()), column)
     return column
 
 
