@@ -197,3 +197,14 @@ def test_the_ranking_file_goes_through_json_unchanged():
     text = cli("cat", PUBLIC / "records/ranking_elwc.tfrecord")
     assert all(line["examples"] for line in lines(text))
     assert cli("cat", "-", text=text) == text
+
+
+def test_objects_may_be_indented_as_protobuf_and_jq_write_them():
+    message = {"features": {"feature": {"x": {"int64List": {"value": ["1"]}}}}}
+    objects = [json.dumps(message, indent=2), '{"x": 2}', json.dumps({"x": 3}, indent="\t")]
+    assert lines(cli("cat", "-", text="\n".join(objects))) == [{"x": [n]} for n in (1, 2, 3)]
+
+    errors, cut = [], io.BytesIO(b'{\n  "x": 1\n}\n{\n  "x":\n{"x": 3}\n{\n')
+    pieces = read_any_format([cut], on_error=errors.append)
+    assert [piece.lines for piece in pieces] == [(1,), (6,)]
+    assert [error.line for error in errors] == [4, 7]

@@ -34,11 +34,28 @@ def _load_line(line: str) -> Any:
     try:
         return json_values.load(line.rstrip("\n"))
     except json.JSONDecodeError as error:
-        raise ParseError(
-            f"expected a whole JSON object: {error.msg}, at column {error.colno}"
-        ) from None
+        place = f"column {error.colno}" + f" of its line {error.lineno}" * (error.lineno > 1)
+        raise ParseError(f"expected a whole JSON object: {error.msg}, at {place}") from None
     except ValueError as error:
         raise ParseError(str(error)) from None
+
+
+def _join_indented(lines: Iterable[str]) -> Iterator[str]:
+    """Makes one line of each object that is spread over many, as by protobuf and jq."""
+    held: list[str] = []
+    for line in lines:
+        if held and not line.startswith((" ", "\t", "}")):  # it was cut short
+            yield "".join(held)
+            held = []
+        if not held and line != "{\n":
+            yield line
+        elif line.startswith("}"):
+            yield "".join(held) + line
+            held = []
+        else:
+            held.append(line)
+    if held:
+        yield "".join(held)
 
 
 class JsonLinesSource:
@@ -46,21 +63,21 @@ class JsonLinesSource:
         self._stream, self._encode = stream, encode
 
     def _encode_lines(self) -> Iterator[tuple[int, bytes | ParseError]]:
-        """Each line's number, with its record or its error."""
+        """The number of each object's first line, with its record or its error."""
         file: Any = self._stream
         # Bytes that are not UTF-8 are kept, so that only their own line fails.
         text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
-        number = 0
+        number = 1
         try:
-            while line := text.readline(_MOST_LINE_CHARACTERS):
-                number += 1
+            for line in _join_indented(iter(lambda: text.readline(_MOST_LINE_CHARACTERS), "")):
                 try:
                     if line.strip():
                         yield number, self._encode(_load_line(line))
                 except ParseError as error:
                     yield number, error
+                number += line.count("\n")
         except StreamError as error:
-            yield number + 1, ParseError(str(error))
+            yield number, ParseError(str(error))
 
     def pieces(self, on_error: OnError) -> Iterator[Piece]:
         path, lines, first = self._stream.path, self._encode_lines(), 0
