@@ -88,7 +88,7 @@ def test_a_model_reads_its_own_columns_as_its_own_types(tmp_path):
     assert [line["per_person"] for line in lines(cli("run", FARES, path))] == [5, 10]
     assert "a.parquet: feature 'when'" in cli("copy", path, "-o", tmp_path / "b", code=2)
     path.write_bytes(path.read_bytes()[:-1])
-    assert "the Parquet cannot be read" in cli("cat", path, code=2)
+    assert "cannot be read as Parquet" in cli("cat", path, code=2)
 
 
 def test_floats_that_json_writes_as_whole_numbers(tmp_path):
@@ -96,3 +96,15 @@ def test_floats_that_json_writes_as_whole_numbers(tmp_path):
     assert "--float makes it one type" in cli(*arguments, text=text, code=2)
     cli(*arguments, "--float", "x", text=text)
     assert pq.read_table(tmp_path / "a.parquet").to_pydict() == {"x": [3, 2.5]}
+
+
+def test_parquet_is_read_on_past_a_bad_row_group_and_a_bad_value(tmp_path):
+    path, values = tmp_path / "a.parquet", [0.5] * 25 + [1e39] + [1.5] * 4
+    pq.write_table(pa.table({"x": values}), path, row_group_size=10)
+    path.write_bytes(b"PAR1" + b"\xff" * 16 + path.read_bytes()[20:])
+    group, value, summary = subprocess.run(
+        [*COMMAND, "verify", path], stdout=-1, text=True
+    ).stdout.splitlines()
+    assert "record 0: 10 rows cannot be read" in group
+    assert "record 25: feature 'x'" in value
+    assert "sound records: 19, problems: 2" in summary
