@@ -4,6 +4,7 @@ import json
 
 from support import DATA, models, wire
 from support.command import FARES, TRIPS, cli
+from support.graphs import FAULTS
 
 import tflite_parse as tp
 
@@ -28,6 +29,12 @@ def test_ops_that_are_missing_and_then_supplied(tmp_path):
     assert "Ops missing: FlexEncodeBase64" in cli("inspect", path)
     assert "Ops missing: none" in cli("inspect", path, "--resolver", "examples.custom_op:resolver")
     assert "FlexEncodeBase64" in cli("run", path, TRIPS, code=2)
+
+
+def test_a_signature_that_cannot_run_says_why():
+    text = cli("inspect", FAULTS / "empty_table.tflite")
+    assert "It cannot run: " in text
+    assert "tables that nothing fills" in text
 
 
 def test_inspecting_records():

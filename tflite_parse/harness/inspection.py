@@ -7,13 +7,17 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
+from tflite_parse.errors import ModelError
+from tflite_parse.graph.elements import Signature
 from tflite_parse.graph.features import NodeFeature
 from tflite_parse.graph.model_file import ModelFile, Node
 from tflite_parse.graph.optimizer import FeatureFusion, fusion_report
+from tflite_parse.graph.reach import reached_nodes
+from tflite_parse.graph.resources import check_filled
 from tflite_parse.graph.writer import generated_classes
 from tflite_parse.parsing.plans import Layout
 from tflite_parse.records.json_values import to_json
-from tflite_parse.runtime.missing_ops import find_missing_ops
+from tflite_parse.runtime.missing_ops import check_ops, find_missing_ops
 from tflite_parse.runtime.resolver import OpResolver
 
 
@@ -87,6 +91,15 @@ def _describe_fusion(fusion: FeatureFusion) -> dict[str, Any]:
     }
 
 
+def _load_problem(file: ModelFile, signature: Signature, resolver: OpResolver) -> str | None:
+    try:
+        check_ops(file, (node for _, node in reached_nodes(file, signature.subgraph)), resolver)
+        check_filled(file, signature)
+    except ModelError as error:
+        return str(error)
+    return None
+
+
 def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
     def describe(subgraph: int, tensors: dict[str, int]) -> dict[str, Any]:
         found = {name: file.tensor(subgraph, index) for name, index in tensors.items()}
@@ -100,11 +113,12 @@ def describe_model(file: ModelFile, resolver: OpResolver) -> dict[str, Any]:
     return {
         "signatures": [
             {
-                "key": key,
-                "inputs": describe(subgraph, inputs),
-                "outputs": describe(subgraph, outputs),
+                "key": signature.key,
+                "inputs": describe(signature.subgraph, signature.inputs),
+                "outputs": describe(signature.subgraph, signature.outputs),
+                "problem": _load_problem(file, signature, resolver),
             }
-            for key, subgraph, inputs, outputs in file.signatures
+            for signature in file.signatures
         ],
         "parse_ops": [op for i in range(len(file.subgraphs)) for op in _describe_parsing(file, i)],
         "fusion": list(map(_describe_fusion, fusion_report(file, resolver.added_ops))),

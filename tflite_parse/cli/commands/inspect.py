@@ -63,6 +63,8 @@ def _model_lines(model: dict[str, Any]) -> Iterator[str]:
             for name, tensor in signature[f"{side}s"].items()
         ]
         yield from table(("", "name", "type", "shape"), rows)
+        if signature["problem"]:
+            yield f"  It cannot run: {signature['problem']}"
         yield ""
     for op in model["parse_ops"]:
         yield f"{op['op']} (subgraph {op['subgraph']}, node {op['node']})"
