@@ -98,3 +98,31 @@ def test_the_steps_of_a_feature_list():
         tp.encode_sequence_example({}, {"i": steps}) for steps in ([[1, 2], [3, 4]], [], [[5, 6]])
     ]
     assert made(records)["out"].tolist() == [[4, 6], [0, 0], [5, 6]]
+
+
+AT_MOST_ONE = [IDS, ["at_most", 0, 1], ["pad", 1, [7], 1]]
+
+
+@pytest.mark.parametrize("more", [[], [["length", 0], ["add", 2, 3]]], ids=["alone", "shared"])
+def test_a_list_of_at_most_one_value_is_padded(more):
+    made = model([*AT_MOST_ONE, *more])
+    found = run(made, {"i": [3]}, {}, {"i": np.empty(0, np.int64)}, {"i": None})
+    assert found.ravel().tolist() == [3 + bool(more), 7, 7, 7]
+    with pytest.raises(tp.ParseError, match=r"record 1, feature 'i': expected .*1 .*found 2"):
+        run(made, {"i": [3]}, {"i": [3, 4]})
+
+
+def test_a_cross_skips_the_records_that_lack_a_column():
+    steps = [IDS, ["list", b"j", b"int64"], ["cross", 1000, 1, 0, 1], ["pad", 2, [-1], 1]]
+    rows = [{"i": [1]}, {"i": [2], "j": [3]}, {"j": [4]}, {"i": [5], "j": [6]}, {"i": [7]}]
+    # A record with two combinations takes its whole batch down the general path.
+    expected = run(model(steps), *rows, {"i": [1, 2], "j": [3]})[:-1]
+    assert (expected.ravel() >= 0).tolist() == [False, True, False, True, False]
+    assert run(model(steps), *rows).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("bound", [["check", 0, 0, 2], ["cross", 3, 1, 0]], ids=["check", "hash"])
+def test_ids_are_checked_against_a_table_that_is_smaller_than_their_range(bound):
+    made = model([IDS, bound, ["bag", 1, 1, 1, 0, 0]], "float32", constants=[np.ones((1, 1), "f")])
+    with pytest.raises(tp.ParseError, match=r"outside \[0, 0\]"):
+        run(made, {"i": [0, 1, 2]})

@@ -23,7 +23,7 @@ static bool compile_regroup(tp_Program *program, tp_Step *step) {
   return tp_Program_widen(program, step, (int64_t)(values / length));
 }
 
-static bool run_regroup(tp_Run *run, const tp_Step *step) {
+static bool pass_on(tp_Run *run, const tp_Step *step) {
   return tp_Run_alias(run, step, tp_Run_input(run, step, 0));
 }
 
@@ -121,8 +121,10 @@ static bool run_concat(tp_Run *run, const tp_Step *step) {
   return out;
 }
 
+const tp_StepKind tp_passing_step = {.name = "", .run = pass_on};
+
 const tp_StepKind tp_layout_steps[] = {
-    {"regroup", "xr", TP_NO_TYPE, 0, compile_regroup, run_regroup},
+    {"regroup", "xr", TP_NO_TYPE, 0, compile_regroup, pass_on},
     {"align", "xr", TP_NO_TYPE, 0, NULL, run_align},
     {"spread", "xr", TP_NO_TYPE, 0, compile_spread, run_spread},
     {"repeat", "xnn", TP_NO_TYPE, 0, compile_repeat, run_repeat},

@@ -103,6 +103,11 @@ typedef struct tp_StepKind {
 extern const tp_StepKind tp_source_steps[], tp_layout_steps[], tp_arithmetic_steps[], tp_id_steps[],
     tp_list_steps[], tp_text_steps[], tp_embedding_steps[];
 
+// A step whose stream is its first input's.
+extern const tp_StepKind tp_passing_step;
+// Turns a `list` step into one that gives each record's one value, or else `fallback`.
+void tp_read_as_scalar(tp_Step *list, tp_Constants fallback);
+
 // Checks all of a node's options, trusting none. Release the program whether or not this succeeds.
 bool tp_Program_compile(tp_Program *program, tp_Node *node);
 void tp_Program_release(tp_Program *program);

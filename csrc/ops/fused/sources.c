@@ -54,6 +54,17 @@ static bool run_list(tp_Run *run, const tp_Step *step) {
   return tp_Run_alias(run, step, outputs[0].data);
 }
 
+void tp_read_as_scalar(tp_Step *list, tp_Constants fallback) {
+  static const tp_StepKind kScalar = {.name = "", .run = run_dense};
+  list->kind = &kScalar;
+  *(tp_Feature *)list->state = (tp_Feature){.key = list->key,
+                                            .type = list->type,
+                                            .layout = TP_DENSE,
+                                            .empty_is_absent = true,
+                                            .default_count = 1,
+                                            .defaults = fallback.data};
+}
+
 static bool compile_steps(tp_Program *program, tp_Step *step) {
   tp_Feature *feature = add_feature(program, step, TP_PADDED);
   if (!feature) return false;

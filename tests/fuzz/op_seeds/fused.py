@@ -36,6 +36,7 @@ PROGRAMS = [
         "int64",
         2,
     ),
+    ([["list", b"none", b"string"], ["at_most", 0, 1], ["pad", 1, [b"x"], 1]], "string", 1),
     ([*NUMBERS, ["sum_runs", 0, 2]], "float32", 1),
     ([*NUMBERS, ["regroup", 0, -2], ["to_int32", 1], ["wrap_int32", 2], ["sum", 3]], "int64", 1),
     ([*STRINGS, ["strip", 0], ["split", 1, b"", -1], ["pad", 2, [b""], 3]], "string", 3),
