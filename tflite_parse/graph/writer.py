@@ -59,7 +59,7 @@ def _new(kind: str, source: Table | None = None, **fields: Any) -> Any:
 
 
 class _Buffer:
-    """In place of the generated class, which does not align its data."""
+    """In place of the generated class, which does not align its data, and copies it three times."""
 
     def __init__(self, data: memoryview | None) -> None:
         self.data = data
@@ -69,8 +69,13 @@ class _Buffer:
         if self.data is None or self.offset:
             size = 0 if self.data is None else len(self.data)
             return _new("Buffer", offset=self.offset, size=size).Pack(builder)
-        builder.Prep(_ALIGNMENT, len(self.data))
-        return _new("Buffer", data=np.frombuffer(self.data, np.uint8)).Pack(builder)
+        builder.StartVector(1, len(self.data), _ALIGNMENT)
+        builder.head -= len(self.data)
+        memoryview(builder.Bytes)[builder.head :][: len(self.data)] = self.data
+        vector, classes = builder.EndVector(), generated_classes()
+        classes.BufferStart(builder)
+        classes.BufferAddData(builder, vector)
+        return classes.BufferEnd(builder)
 
 
 class _Writer:
@@ -154,9 +159,8 @@ class _Writer:
         ]
         model.operatorCodes = [_operator_code(*code) for code in self._codes]
         model.buffers = self._buffers
-        if sum(len(buffer.data or b"") for buffer in self._buffers) <= _MOST_INSIDE_BYTES:
-            return _pack(model)
-        return _pack_with_data_outside(model)
+        size = sum(len(buffer.data or b"") for buffer in self._buffers)
+        return _pack(model, size) if size <= _MOST_INSIDE_BYTES else _pack_with_data_outside(model)
 
 
 def _intermediates(node: Node) -> tuple[int, ...]:
@@ -170,10 +174,10 @@ def _operator_code(code: int, name: str | None, version: int) -> Any:
     return made
 
 
-def _pack(model: Any) -> bytes:
-    builder = flatbuffers.Builder(4096)
+def _pack(model: Any, data_size: int = 0) -> bytes:
+    builder = flatbuffers.Builder(data_size + data_size // 16 + 4096)  # so that it rarely doubles
     builder.Finish(model.Pack(builder), IDENTIFIER)
-    return bytes(builder.Output())
+    return bytes(memoryview(builder.Bytes)[builder.Head() :])
 
 
 def _pack_with_data_outside(model: Any) -> bytes:
