@@ -127,6 +127,13 @@ def _padding_value(at: Site, value: Sequence[Known], width: int) -> Stream:
     )
 
 
+def _lengthened(tensor: Padded, extra: Dim) -> Padded:
+    length = tensor.length + extra
+    if not isinstance(length, Size):
+        raise Unproven
+    return tensor._replace(length=length)
+
+
 @rule("PAD", "PADV2")
 def pad_short_lists(at: Site, tensor: Padded, paddings: Dims, *value: Known) -> Values | Padded:
     """By what the longest list lacks, which may be measured before the lists are cut."""
@@ -138,7 +145,7 @@ def pad_short_lists(at: Site, tensor: Padded, paddings: Dims, *value: Known) -> 
         if size and lists.uncut(rows, size):
             return Values.of(lists.pad(tensor.stream, tensor.padding, size), size, *tensor.inner)
     require(sizes.shortfall_of(extra, tensor.length))
-    return tensor._replace(length=tensor.length + extra)
+    return _lengthened(tensor, extra)
 
 
 @rule("CONCATENATION")
@@ -147,7 +154,7 @@ def append_padding(at: Site, tensor: Padded, more: Values) -> Padded:
     require(not tensor.is_flat and not at.option("fused_activation_function"))
     require(range(len(tensor.shape))[at.option("axis")] == 1 and tuple(inner) == tensor.inner)
     require(more.dense is layout.repeat(tensor.padding, tensor.padding.width, steps))
-    return tensor._replace(length=tensor.length + steps)
+    return _lengthened(tensor, steps)
 
 
 @rule("PAD", "PADV2")
@@ -157,7 +164,7 @@ def pad_lists(at: Site, tensor: Padded, paddings: Numbers, *value: Known) -> Val
     length = tensor.length + extra
     if isinstance(length, Size):
         require(sizes.static(extra) >= 0)
-        return tensor._replace(length=length)
+        return _lengthened(tensor, extra)
     # Padding by `length` less the longest list is negative, and so an error, for a longer list.
     require(tensor.length == sizes.longest(tensor.stream.rows))
     stream = at.checked(lists.at_most(tensor.stream, length), tensor.stream)
