@@ -35,7 +35,9 @@ TP_INLINE const uint8_t *index_short_entries(const uint8_t *at, Map map, size_t 
     TP_ASSERT((size_t)(map.record_end - at) >= lookahead(words));
     if (TP_UNLIKELY(!tp_starts_short_entry(at))) break;
     size_t size = at[1], key_size = at[3], value_size = size - key_size - 4;
-    uintptr_t next = (uintptr_t)at + 2 + size;
+    uintptr_t next = (uintptr_t)at + 2;
+    __asm__("" : "+r"(next));  // each entry waits for this sum, and one of three terms is slower
+    next += size;
     if (TP_UNLIKELY(next > (uintptr_t)map.end) || TP_UNLIKELY(value_size >= size) ||
         TP_UNLIKELY(tp_load16(at + 4 + key_size) != TP_TAG_VALUE + (value_size << 8))) {
       break;
