@@ -94,7 +94,12 @@ def encode_examples(table: Any, *, feature_lists: Collection[str] = ()) -> list[
         return _encode(table.items(), read_column, names)
     if hasattr(table, "iloc") or not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"expected a table or a mapping of columns, found {type(table).__name__}")
+    pa = import_pyarrow()
+    if isinstance(table, pa.Table | pa.RecordBatch):  # a stream costs microseconds for each column
+        batches = table.to_batches() if isinstance(table, pa.Table) else [table]
+    else:
+        batches = pa.RecordBatchReader.from_stream(table)
     records = []
-    for batch in import_pyarrow().RecordBatchReader.from_stream(table):
+    for batch in batches:
         records += _encode(zip(batch.schema.names, batch.columns, strict=True), read_arrow, names)
     return records
