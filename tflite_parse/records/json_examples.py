@@ -18,7 +18,12 @@ from tflite_parse.parsing.examples import (
 from tflite_parse.parsing.plans import Spec
 from tflite_parse.records.json_protobuf import from_protobuf_form, is_protobuf_form
 from tflite_parse.records.json_rankings import is_ranking_form, ranking_from_json, ranking_to_json
-from tflite_parse.records.json_values import named_float, string_from_json, string_to_json, to_json
+from tflite_parse.records.json_values import (
+    floats_to_json,
+    named_float,
+    string_from_json,
+    string_to_json,
+)
 from tflite_parse.records.model_keys import ModelKeys
 
 _DTYPES = ("float32", "int64", "string")
@@ -27,17 +32,17 @@ _MEMBERS = {*_DTYPES, "base64", "context", "steps"}  # of the objects that stand
 
 def _features_to_json(features: list[Array | None]) -> list[Any]:
     """Floats are converted together, as each conversion has a high fixed cost."""
-    floats = [values for values in features if values is not None and values.dtype == np.float32]
-    converted, start = to_json(np.concatenate(floats)) if floats else [], 0
+    floats = [values for values in features if values is not None and values.dtype.kind == "f"]
+    converted, start = floats_to_json(np.concatenate(floats)) if floats else [], 0
     results: list[Any] = []
     for values in features:
         if values is None:
             results.append(None)
-        elif values.dtype == np.float32:
+        elif (kind := values.dtype.kind) == "f":
             items, start = converted[start : start + len(values)], start + len(values)
             shows_type = items and str not in set(map(type, items))
             results.append(items if shows_type else {"float32": items})
-        elif values.dtype == object:
+        elif kind == "O":
             results.append(list(map(string_to_json, values.tolist())) or {"string": []})
         else:
             results.append(values.tolist() or {"int64": []})
@@ -93,10 +98,16 @@ def _numbers(items: list[Any], dtype: str) -> Array:
     return values
 
 
-def _is_ready(items: list[Any], dtype: str | None) -> bool:
-    """Whether these are numbers that fit the type, which most are, and need no array."""
-    kind, limit = (float, 1e38) if dtype == "float32" else (int, 2**63)
-    return dtype != "string" and set(map(type, items)) == {kind} and limit > max(map(abs, items))
+def _plain_values(items: list[Any], dtype: str | None) -> list[Any] | None:
+    """Values that plainly fit their type, as most do, and so need no array. Otherwise None."""
+    kinds = set(map(type, items))
+    if kinds == {str} and dtype in (None, "string"):
+        return list(map(str.encode, items))
+    if kinds == {int} and dtype in (None, "int64"):
+        return items if max(map(abs, items)) < 2**63 else None
+    if kinds and kinds <= {int, float} and dtype in (None, "float32"):
+        return list(map(float, items)) if all(-1e38 < item < 1e38 for item in items) else None
+    return None
 
 
 def feature_from_json(value: Any, dtype: str | None) -> Array | list[Any] | None:
@@ -106,8 +117,8 @@ def feature_from_json(value: Any, dtype: str | None) -> Array | list[Any] | None
     if isinstance(value, dict) and len(value) == 1 and next(iter(value)) in _DTYPES:
         ((dtype, value),) = value.items()
     items = value if type(value) is list else [value]
-    if _is_ready(items, dtype):
-        return items
+    if plain := _plain_values(items, dtype):
+        return plain
     items = list(_flatten(items)) if list in map(type, items) else items.copy()
     if dtype is None and items:
         kinds = set(map(type, items))
@@ -136,11 +147,13 @@ class JsonEncoder:
         self._lists = {spec.name: spec.dtype for spec in specs or () if spec.in_list}
         self.keys = ModelKeys(None if specs is None else self._lists | self._features)
         self._features |= dict.fromkeys(float_keys, "float32")
-        self._ints, self._floats = set[str](), set[str]()  # the keys that have been each
+        self._seen: set[tuple[str, type]] = set()  # each key with the types of its values
 
     @property
     def mixed_keys(self) -> list[str]:
-        return sorted(self._ints & self._floats)
+        """Those that have held both ints and floats."""
+        ints = {key for key, kind in self._seen if kind in (int, np.int64)}
+        return sorted(ints & {key for key, kind in self._seen if kind in (float, np.float32)})
 
     def __call__(self, mapping: dict[str, Any]) -> bytes:
         if is_ranking_form(mapping):
@@ -167,20 +180,24 @@ class JsonEncoder:
             raise self.keys.none_read(mapping)  # as for a request that wraps its records
         return record
 
-    def _note_type(self, key: str, values: Array | list[Any] | None) -> None:
-        if values is not None and len(values) and not isinstance(values[0], bytes):
-            (self._ints if isinstance(values[0], int | np.integer) else self._floats).add(key)
+    def _feature(self, key: str, value: Any) -> Array | list[Any] | None:
+        values = feature_from_json(value, self._features.get(key))
+        if values is not None and len(values):
+            self._seen.add((key, type(values[0])))
+        return values
+
+    def _steps(self, key: str, steps: Any) -> list[Any]:
+        if not isinstance(steps, list):
+            raise ValueError("expected a list of steps")
+        return [feature_from_json(step, self._lists.get(key)) for step in steps]
 
     def _add(self, key: str, value: Any, features: dict[str, Any], lists: dict[str, Any]) -> None:
         if isinstance(value, dict) and value and value.keys() <= {"context", "steps"}:
-            parts = value
+            if "context" in value:
+                features[key] = self._feature(key, value["context"])
+            if "steps" in value:
+                lists[key] = self._steps(key, value["steps"])
+        elif key in self._lists and key not in self._features and value is not None:
+            lists[key] = self._steps(key, value)
         else:
-            is_list = key in self._lists and key not in self._features and value is not None
-            parts = {"steps" if is_list else "context": value}
-        if "context" in parts:
-            features[key] = feature_from_json(parts["context"], self._features.get(key))
-            self._note_type(key, features[key])
-        if "steps" in parts:
-            if not isinstance(parts["steps"], list):
-                raise ValueError("expected a list of steps")
-            lists[key] = [feature_from_json(step, self._lists.get(key)) for step in parts["steps"]]
+            features[key] = self._feature(key, value)

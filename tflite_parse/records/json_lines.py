@@ -100,8 +100,10 @@ def write_json_lines(file: IO[bytes], batches: Iterable[RecordBatch]) -> None:
     for batch in batches:
         lines = []
         try:
-            for row, record in enumerate(batch.records):
-                with batch.locating(row):
-                    lines.append(json_values.dump_line(record_to_json(record)) + "\n")
+            for record in batch.records:
+                lines.append(json_values.dump_line(record_to_json(record)) + "\n")
+        except ParseError as error:
+            batch.locate(error, len(lines))
+            raise
         finally:
             file.write("".join(lines).encode())

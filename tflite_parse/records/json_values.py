@@ -102,6 +102,13 @@ def to_json(array: Array) -> Any:
     return items.reshape(array.shape).tolist()
 
 
+def floats_to_json(values: Array) -> list[Any]:
+    """As to_json for a float32 vector, at less cost for a short one."""
+    items: list[Any] = orjson.loads(_dump_numbers(values))  # with None for what is not finite
+    is_exact = None not in items and np.array(items, np.float32).tobytes() == values.tobytes()
+    return items if is_exact else list(to_json(values))
+
+
 def _dumps_plainly(array: Array) -> bool:
     """Whether these are numbers whose own fewest digits read back as them."""
     if array.dtype.kind not in "biuf" or array.size == 0 or not np.isfinite(array).all():
