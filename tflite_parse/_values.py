@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,7 +26,7 @@ def decode_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def _has_nulls(value: Any) -> bool:
+def has_nulls(value: Any) -> bool:
     """Whether a column marks some values as missing, which NumPy would fill in or turn to NaN."""
     if isinstance(value, np.ndarray):  # naming np.ma would import it
         return bool(np.any(getattr(value, "mask", False)))
@@ -42,7 +43,7 @@ def unwrap(value: Any) -> Any:
         return value if is_plain else list(map(unwrap, value))
     if isinstance(value, bytearray | memoryview):  # NumPy would read these as numbers
         return encode_text(value)
-    if _has_nulls(value):
+    if has_nulls(value):
         raise ValueError("some values are masked or null, and a feature has no way to say so")
     # NumPy would drop a scalar string's trailing NULs.
     return value.numpy() if hasattr(value, "numpy") else value
@@ -83,4 +84,5 @@ def as_values(value: Any, dtype: str) -> Array:
         with np.errstate(over="raise"):
             return numbers.astype(np.float32)
     except ArithmeticError:
-        raise ValueError(f"{value!r:.60} is too large for float32") from None
+        largest = max((n for n in numbers.ravel().tolist() if abs(n) < math.inf), key=abs)
+        raise ValueError(f"{largest!s:.60} is too large for float32") from None

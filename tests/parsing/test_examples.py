@@ -89,6 +89,11 @@ def test_nullable_columns_are_refused_only_if_they_have_nulls():
         assert tp.encode_example({"x": column([2**60 + 1])}) == tp.encode_example({"x": 2**60 + 1})
 
 
+def test_the_value_that_is_too_large_is_named():
+    with pytest.raises(ValueError, match=r"'x': -1e\+39 is too large"):
+        tp.encode_example({"x": [1.0] * 99 + [float("inf"), float("nan"), -1e39]})
+
+
 def test_nan_among_floats_is_a_value():
     decoded = tp.decode_example(tp.encode_example({"x": [0.1, 1e9 + 1, float("nan")]}))
     np.testing.assert_array_equal(decoded["x"], np.float32([0.1, 1e9, "nan"]))

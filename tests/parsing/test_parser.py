@@ -49,6 +49,7 @@ def test_forms_of_records(wrap):
         ([np.array([ENDS_IN_NUL], object)], "record 0"),
         (np.array([[ENDS_IN_NUL]], object), "vector"),
         (np.zeros((2, 2), np.uintp), "vector"),
+        (np.ma.array(np.array([ENDS_IN_NUL], object), mask=True), "masked"),
         (None, "sequence of records"),
     ],
 )

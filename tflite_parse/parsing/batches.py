@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tflite_parse._native.frames import RecordBlock
+from tflite_parse._values import has_nulls
 
 Record: TypeAlias = bytes | bytearray | memoryview
 Records: TypeAlias = Iterable[Record] | Record | RecordBlock
@@ -25,6 +26,8 @@ def as_batch(records: Any) -> tuple[Any, bool]:
         if not isinstance(records, Iterable):
             raise TypeError(f"expected a sequence of records, found {type(records).__name__}")
         return list(records), False
+    if has_nulls(records):
+        raise TypeError("some records are masked or null; leave them out")
     # By way of __array__, a scalar string tensor would lose its trailing NUL bytes.
     if hasattr(records, "numpy") and isinstance(records := records.numpy(), bytes):
         return (records,), True
