@@ -175,7 +175,7 @@ def test_ragged_tensor_to_tensor(draw, op):
     )
     return {
         "shape": np.array(draw(st.sampled_from([-1, shape])), draw(INDEX_TYPES)),
-        "values": draw(tensors(dtype, (count, *inner))),
+        "values": draw(tensors(dtype, (count + (by_splits and draw(st.booleans())), *inner))),
         "default_value": draw(tensors(dtype, default_shape)),
         "row_partition_tensors": [partition.astype(index_type) for partition in partitions],
         "row_partition_types": ["ROW_SPLITS"] * depth

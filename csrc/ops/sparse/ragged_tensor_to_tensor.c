@@ -67,9 +67,9 @@ static bool read_partitions(tp_Node *node, Ragged *ragged) {
     rows = (int64_t)partition->items;
   }
   const tp_Tensor *values = &node->inputs[1];
-  return (values->rank > 0 && values->dims[0] == rows) ||
-         tp_Node_fail(node, "the partitions cover %" PRId64 " values, which is not all of them",
-                      rows);
+  // Values past the last row are dropped, as in TensorFlow: a record's row lengths may fall short.
+  return (values->rank > 0 && values->dims[0] >= rows) ||
+         tp_Node_fail(node, "the partitions cover %" PRId64 " values, but there are fewer", rows);
 }
 
 // Takes the dimensions that `shape` gives; -1 leaves one as it is, and a scalar -1 all of them.
@@ -159,7 +159,7 @@ static bool run(tp_Node *node) {
   for (size_t level = 0; level < ragged.count; level++) {
     if (!(places = place_items(node, &ragged, level, places))) return false;
   }
-  for (size_t i = 0; i < (size_t)values->dims[0]; i++) {
+  for (size_t i = 0; i < ragged.partitions[ragged.count - 1].items; i++) {
     if (places[i] != CROPPED) tp_copy_element(out, (size_t)places[i], values->data, i, item_bytes);
   }
   return true;

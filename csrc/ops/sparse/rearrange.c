@@ -1,75 +1,13 @@
 // SparseReorder, SparseSlice and SparseConcat, which choose, move and order a sparse tensor's
 // entries. Their outputs are indices, values and perhaps a shape.
-#include <stdlib.h>
-
-#include "ops/op.h"
-
-typedef struct {
-  const int64_t *index;
-  const uint8_t *value;
-  size_t rank;  // here because qsort passes nothing else
-} Entry;
-
-// Lists the entries that `indices` and `values` hold, and returns their end.
-static Entry *list_entries(Entry *entries, const int64_t *indices, const tp_Tensor *values,
-                           size_t rank) {
-  size_t size = tp_Type_size(values->type);
-  for (size_t i = 0; i < values->count; i++) {
-    *entries++ = (Entry){indices + i * rank, (const uint8_t *)values->data + i * size, rank};
-  }
-  return entries;
-}
-
-// Equal indices keep their order.
-static int compare_entries(const void *first, const void *second) {
-  const Entry *a = first, *b = second;
-  for (size_t d = 0; d < a->rank; d++) {
-    if (a->index[d] != b->index[d]) return a->index[d] < b->index[d] ? -1 : 1;
-  }
-  return (a->index > b->index) - (a->index < b->index);
-}
-
-static void sort_entries(Entry *entries, size_t count) {
-  size_t sorted = 1;
-  while (sorted < count && compare_entries(&entries[sorted - 1], &entries[sorted]) <= 0) sorted++;
-  if (sorted < count) qsort(entries, count, sizeof *entries, compare_entries);
-}
-
-// Returns the indices that it wrote.
-static int64_t *write_entries(tp_Node *node, const Entry *entries, size_t count, size_t rank,
-                              tp_Type type) {
-  int64_t *indices = tp_Node_matrix_output(node, 0, TP_INT64, count, rank);
-  void *values = indices ? tp_Node_vector_output(node, 1, type, count) : NULL;
-  if (!values) return NULL;
-  size_t size = tp_Type_size(type);
-  for (size_t i = 0; i < count; i++) {
-    tp_copy_element(indices, i, entries[i].index, 0, rank * sizeof *indices);
-    tp_copy_element(values, i, entries[i].value, 0, size);
-  }
-  return indices;
-}
-
-static bool check_sparse(tp_Node *node, const tp_Tensor *indices, const tp_Tensor *values,
-                         const tp_Tensor *shape) {
-  return tp_Node_expect(node, indices, "the indices", TP_INT64, 2) &&
-         tp_Node_expect_sparse(node, indices, values, shape);
-}
-
-static Entry *read_entries(tp_Node *node) {
-  const tp_Tensor *indices = &node->inputs[0], *values = &node->inputs[1],
-                  *shape = &node->inputs[2];
-  if (!check_sparse(node, indices, values, shape)) return NULL;
-  Entry *entries = tp_Node_scratch(node, values->count, sizeof *entries);
-  if (entries) list_entries(entries, indices->data, values, shape->count);
-  return entries;
-}
+#include "ops/sparse/entries.h"
 
 static bool run_reorder(tp_Node *node) {
   const tp_Tensor *values = &node->inputs[1];
-  Entry *entries = read_entries(node);
+  tp_Entry *entries = tp_read_entries(node, node->inputs);
   if (!entries) return false;
-  sort_entries(entries, values->count);
-  return write_entries(node, entries, values->count, node->inputs[2].count, values->type);
+  tp_sort_entries(entries, values->count);
+  return tp_write_entries(node, entries, values->count, node->inputs[2].count, values->type);
 }
 
 static bool is_inside(const int64_t *index, const int64_t *start, const int64_t *size,
@@ -83,7 +21,7 @@ static bool is_inside(const int64_t *index, const int64_t *start, const int64_t 
 static bool run_slice(tp_Node *node) {
   const tp_Tensor *values = &node->inputs[1];
   size_t rank = node->inputs[2].count, kept = 0;
-  Entry *entries = read_entries(node);
+  tp_Entry *entries = tp_read_entries(node, node->inputs);
   if (!entries || !tp_Node_expect(node, &node->inputs[3], "start", TP_INT64, 1) ||
       !tp_Node_expect(node, &node->inputs[4], "size", TP_INT64, 1)) {
     return false;
@@ -102,7 +40,7 @@ static bool run_slice(tp_Node *node) {
   for (size_t i = 0; i < values->count; i++) {
     if (is_inside(entries[i].index, start, shape, rank)) entries[kept++] = entries[i];
   }
-  int64_t *indices = write_entries(node, entries, kept, rank, values->type);
+  int64_t *indices = tp_write_entries(node, entries, kept, rank, values->type);
   for (size_t i = 0; indices && i < kept; i++) {
     for (size_t d = 0; d < rank; d++) *indices++ -= start[d];
   }
@@ -113,7 +51,7 @@ static bool run_slice(tp_Node *node) {
 static bool check_concat(tp_Node *node, size_t count, size_t axis, uint64_t *total) {
   const tp_Tensor *indices = node->inputs, *values = indices + count, *shapes = values + count;
   for (size_t i = 0; i < count; i++) {
-    if (!check_sparse(node, &indices[i], &values[i], &shapes[i]) ||
+    if (!tp_check_entries(node, &indices[i], &values[i], &shapes[i]) ||
         !tp_Node_expect(node, &values[i], "values", values->type, 1)) {
       return false;
     }
@@ -138,7 +76,7 @@ static bool run_concat(tp_Node *node) {
       !tp_Node_axis(node, given_axis, rank, &axis) || !check_concat(node, count, axis, &total)) {
     return false;
   }
-  Entry *entries = tp_Node_scratch(node, (size_t)total, sizeof *entries), *end = entries;
+  tp_Entry *entries = tp_Node_scratch(node, (size_t)total, sizeof *entries), *end = entries;
   int64_t *moved = tp_Node_scratch(node, (size_t)total, rank * sizeof *moved), offset = 0;
   int64_t *shape = entries && moved ? tp_Node_vector_output(node, 2, TP_INT64, rank) : NULL;
   if (!shape) return false;
@@ -147,13 +85,13 @@ static bool run_concat(tp_Node *node) {
     if (size > INT64_MAX - offset) return tp_Node_fail(node, "the shape is too large");
     tp_copy(moved, indices[i].data, indices[i].count * sizeof *moved);
     for (size_t at = axis; at < indices[i].count; at += rank) moved[at] += offset;
-    end = list_entries(end, moved, &values[i], rank);
+    end = tp_list_entries(end, moved, &values[i], rank);
     offset += size;
   }
   memcpy(shape, shapes->data, rank * sizeof *shape);
   shape[axis] = offset;
-  sort_entries(entries, (size_t)total);
-  return write_entries(node, entries, (size_t)total, rank, values->type);
+  tp_sort_entries(entries, (size_t)total);
+  return tp_write_entries(node, entries, (size_t)total, rank, values->type);
 }
 
 const tp_Op tp_op_SparseConcat = {TP_OP(TP_ANY_COUNT, 3, run_concat)};

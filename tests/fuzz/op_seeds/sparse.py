@@ -59,3 +59,13 @@ def calls():
         [WORDS, np.array([0, 2, 2, 3]), *words, INDICES],
         [I64, I64],
     )
+    for op in ("SparseReduceMaxSparse", "SparseReduceSumSparse"):
+        yield op, {"keep_dims": True}, [*floats, np.array([-1])], [I64, F32, I64]
+    yield "SparseAdd", {}, [*floats, *floats, FLOATS[1, :1]], [I64, F32, I64]
+    yield "SparseSoftmax", {}, floats, [F32]
+    yield "SparseTensorDenseAdd", {}, [*floats, np.ones(SHAPE, np.float32)], [F32]
+    bins = {"minlength": 2, "maxlength": 5, "binary_output": False}
+    ids, weights = INDICES[:, 1], FLOATS[:, 0]
+    yield "DenseCountSparseOutput", bins, [INDICES, FLOATS], [I64, F32, I64]
+    yield "RaggedCountSparseOutput", bins, [splits, ids, weights], [I64, F32, I64]
+    yield "SparseCountSparseOutput", bins, [INDICES, ids, SHAPE, weights], [I64, F32, I64]
