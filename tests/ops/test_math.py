@@ -15,6 +15,7 @@ from support.tensors import (
     generators,
     int32,
     shapes,
+    sparse_indices,
 )
 
 SIGNED = ["int64", "int32"]
@@ -24,6 +25,10 @@ UNARY = {
         ["Ceil", "Floor", "IsFinite", "IsInf", "IsNan", "Reciprocal", "Rsqrt", "Sqrt"], REALS
     ),
     **dict.fromkeys(["Cos", "Exp", "Expm1", "Log", "Log1p", "Sigmoid", "Sin", "Tanh"], REALS),
+    **dict.fromkeys(["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh"], REALS[1:]),
+    **dict.fromkeys(["Cosh", "Erfc", "Rint", "Sinh", "Tan"], REALS[1:]),
+    "Erf": ["float32"],  # for float64, TensorFlow gives NaN at infinity
+    "Invert": INTEGERS,
 }
 BINARY = {
     **dict.fromkeys(["AddV2", "Div", "Mul", "Sub"], REALS + INTEGERS + COMPLEX),
@@ -32,7 +37,10 @@ BINARY = {
         ["Equal", "Greater", "GreaterEqual", "Less", "LessEqual", "NotEqual"], REALS + INTEGERS
     ),
     **dict.fromkeys(["FloorMod", "Pow", "SquaredDifference", "TruncateMod"], REALS[1:] + SIGNED),
+    **dict.fromkeys(["BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift"], INTEGERS),
+    "Add": ["string", *REALS, *SIGNED],
     "DivNoNan": REALS,
+    "Mod": REALS[1:] + SIGNED,
     "RealDiv": REALS + COMPLEX,
 }
 
@@ -84,6 +92,48 @@ def test_reduce(draw, op):
     }
 
 
+@matches_tensorflow("Cumsum", "Cumprod", "ArgMax", "ArgMin", compare=assert_near)
+def test_scan(draw, op):
+    is_running, shape = op.startswith("Cum"), draw(shapes(1))
+    values = filled(draw, draw(st.sampled_from(REALS + SIGNED + COMPLEX * is_running)), shape, 3)
+    axis = int32(draw(st.integers(-len(shape), len(shape) - 1 + draw(SOMETIMES))))
+    if is_running:
+        flags = {flag: draw(st.booleans()) for flag in ("exclusive", "reverse")}
+        return {"x": values, "axis": axis, **flags}
+    return {"input": values, "dimension": axis, "output_type": draw(st.sampled_from(SIGNED))}
+
+
+@matches_tensorflow("Einsum", compare=assert_near)
+def test_einsum(draw, op):
+    dtype = draw(st.sampled_from(REALS + SIGNED + COMPLEX))
+    sizes = dict(zip("abZ", draw(shapes(3)), strict=True)) | {"d": 5}
+    terms = draw(st.lists(st.text("abZd", max_size=3), min_size=1, max_size=2))
+    used = sorted(set("".join(terms)))
+    output = "".join(draw(st.lists(st.sampled_from(used), max_size=3))) if used else ""
+    dims = [[sizes[label] for label in term] for term in terms]
+    if draw(st.booleans()):
+        for index, term in enumerate(terms):
+            at = draw(st.integers(0, len(term)))
+            terms[index] = f"{term[:at]}...{term[at:]}"
+            dims[index][at:at] = draw(st.sampled_from([[3], [2, 1], [1, 3], []]))
+        output = f"{output[:1]}...{output[1:]}"
+    inputs = [filled(draw, dtype, shape, 2) for shape in dims]
+    return {"inputs": inputs, "equation": f"{','.join(terms)}->{output}"}
+
+
+@matches_tensorflow(
+    "SparseDenseCwiseAdd", "SparseDenseCwiseDiv", "SparseDenseCwiseMul", compare=assert_near
+)
+def test_sparse_with_dense(draw, op):
+    dtype, shape = draw(st.sampled_from(REALS[1:] + SIGNED)), draw(shapes(1, min_side=1))
+    indices = draw(sparse_indices(shape))
+    dims = [draw(st.sampled_from([size, 1])) for size in shape[draw(st.integers(0, 1)) :]]
+    dense = filled(draw, dtype, dims)
+    dense[dense == 0] = 3
+    values = filled(draw, dtype, [len(indices)])
+    return {"sp_indices": indices, "sp_values": values, "sp_shape": np.array(shape), "dense": dense}
+
+
 @pytest.mark.parametrize(
     ("op", "expected"), [("FloorDiv", [-(2**63), 2**62 - 1]), ("FloorMod", [0, 1])]
 )
@@ -104,7 +154,8 @@ def test_every_half_survives_widening_and_rounds_to_the_nearest():
 
 
 def assert_same_pixels(found, expected):
-    np.testing.assert_allclose(found, expected, atol=1e-4, strict=True)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 @matches_tensorflow("ResizeBilinear", "ResizeNearestNeighbor", compare=assert_same_pixels)

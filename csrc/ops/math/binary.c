@@ -1,142 +1,8 @@
 // Arithmetic and comparisons with broadcasting, for the types that LiteRT's builtins lack.
-#include <math.h>
-
-#include "ops/numbers.h"
+#include "base/strings.h"
+#include "ops/math/operators.h"
+#include "ops/string_op.h"
 #include "ops/view.h"
-
-typedef enum {
-  ADD,
-  SUBTRACT,
-  MULTIPLY,
-  DIVIDE,  // these take complex numbers too
-  DIVIDE_OR_ZERO,
-  FLOOR_DIVIDE,
-  FLOOR_MODULO,
-  TRUNCATE_DIVIDE,
-  TRUNCATE_MODULO,
-  POWER,
-  SQUARED_DIFFERENCE,
-  MAXIMUM,
-  MINIMUM,
-  EQUAL,
-  NOT_EQUAL,
-  LESS,
-  LESS_EQUAL,
-  GREATER,
-  GREATER_EQUAL,  // these give bools
-} Function;
-
-static bool compare(Function function, tp_Type type, tp_Number x, tp_Number y) {
-  bool is_equal = tp_is_floating(type) ? x.real == y.real : x.bits == y.bits;
-  if (function <= NOT_EQUAL) return is_equal == (function == EQUAL);
-  if (is_equal) return function == LESS_EQUAL || function == GREATER_EQUAL;
-  return function <= LESS_EQUAL ? tp_is_less(type, x, y) : tp_is_less(type, y, x);
-}
-
-// A quotient is rounded to the type before it is made whole, as it is in TensorFlow.
-static double of_reals(Function function, tp_Type type, double x, double y) {
-  switch (function) {
-    case ADD:
-      return x + y;
-    case SUBTRACT:
-      return x - y;
-    case MULTIPLY:
-      return x * y;
-    case DIVIDE:
-      return x / y;
-    case DIVIDE_OR_ZERO:
-      return y == 0 ? 0 : x / y;
-    case FLOOR_DIVIDE:
-      return floor(tp_round_to(type, x / y));
-    case TRUNCATE_DIVIDE:
-      return trunc(tp_round_to(type, x / y));
-    case SQUARED_DIFFERENCE:
-      return (x - y) * (x - y);
-    case POWER:
-      return pow(x, y);
-    case MAXIMUM:
-      return x > y || isnan(x) ? x : y;
-    case MINIMUM:
-      return x < y || isnan(x) ? x : y;
-    default: {
-      double rest = fmod(x, y);
-      return function == FLOOR_MODULO && rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
-    }
-  }
-}
-
-static void of_complex(Function function, tp_Number *x, const tp_Number *y) {
-  double a = x[0].real, b = x[1].real, c = y[0].real, d = y[1].real;
-  if (function == MULTIPLY) {
-    tp_reduce(TP_COMPLEX128, TP_PRODUCT, x, y, 2);
-  } else if (function == DIVIDE) {
-    double size = hypot(c, d);  // whose square might overflow
-    x[0].real = (a * (c / size) + b * (d / size)) / size;
-    x[1].real = (b * (c / size) - a * (d / size)) / size;
-  } else {
-    x[0].real = function == ADD ? a + c : a - c;
-    x[1].real = function == ADD ? b + d : b - d;
-  }
-}
-
-static uint64_t divide_integers(Function function, tp_Type type, tp_Number x, tp_Number y) {
-  bool wants_rest = function == FLOOR_MODULO || function == TRUNCATE_MODULO;
-  if (type == TP_UINT64) return wants_rest ? x.bits % y.bits : x.bits / y.bits;
-  if (y.integer == -1) return wants_rest ? 0 : -x.bits;  // where the lowest number would trap
-  int64_t quotient = x.integer / y.integer, rest = x.integer % y.integer;
-  bool goes_lower = (function == FLOOR_DIVIDE || function == FLOOR_MODULO) && rest != 0 &&
-                    (rest < 0) != (y.integer < 0);
-  return (uint64_t)(wants_rest ? rest + (goes_lower ? y.integer : 0) : quotient - goes_lower);
-}
-
-static uint64_t power(uint64_t base, uint64_t exponent) {
-  uint64_t result = 1;
-  for (; exponent; exponent /= 2, base *= base) result *= exponent % 2 ? base : 1;
-  return result;
-}
-
-// Returns false where there is no answer.
-static bool of_integers(Function function, tp_Type type, tp_Number *x, tp_Number y) {
-  switch (function) {
-    case ADD:
-      x->bits += y.bits;
-      return true;
-    case SUBTRACT:
-      x->bits -= y.bits;
-      return true;
-    case MULTIPLY:
-      x->bits *= y.bits;
-      return true;
-    case SQUARED_DIFFERENCE:
-      x->bits = power(x->bits - y.bits, 2);
-      return true;
-    case POWER:
-      x->bits = power(x->bits, y.bits);
-      return type == TP_UINT64 || y.integer >= 0;
-    case MAXIMUM:
-    case MINIMUM:
-      if (tp_is_less(type, *x, y) == (function == MAXIMUM)) *x = y;
-      return true;
-    default:
-      x->bits = y.bits ? divide_integers(function, type, *x, y) : 0;
-      return y.bits || function == DIVIDE_OR_ZERO;
-  }
-}
-
-// The results take the place of `x`.
-static bool apply(Function function, tp_Type type, tp_Number *x, const tp_Number *y, size_t count) {
-  bool ok = true;
-  if (function >= EQUAL) {
-    for (size_t i = 0; i < count; i++) x[i].integer = compare(function, type, x[i], y[i]);
-  } else if (tp_is_complex(type)) {
-    for (size_t i = 0; i < count; i += 2) of_complex(function, x + i, y + i);
-  } else if (tp_is_floating(type)) {
-    for (size_t i = 0; i < count; i++) x[i].real = of_reals(function, type, x[i].real, y[i].real);
-  } else {
-    for (size_t i = 0; i < count; i++) ok &= of_integers(function, type, x + i, y[i]);
-  }
-  return ok;
-}
 
 static void load(tp_Type type, const void *data, size_t step, size_t first, size_t count,
                  tp_Number *to) {
@@ -145,13 +11,27 @@ static void load(tp_Type type, const void *data, size_t step, size_t first, size
   if (!step) tp_fill(to + loaded, to, loaded * sizeof *to, count / loaded - 1);
 }
 
+static bool join_strings(tp_Node *node, const tp_Span *xs, size_t x_step, const tp_Span *ys,
+                         size_t y_step, tp_Span *out, size_t count) {
+  uint64_t size = 0;
+  for (size_t i = 0; i < count; i++) size += (uint64_t)xs[i * x_step].size + ys[i * y_step].size;
+  uint8_t *text = tp_Node_string_memory(node, size);
+  for (size_t i = 0; text && i < count; i++) {
+    out[i].data = text;
+    text = tp_put_text(tp_put_text(text, xs[i * x_step]), ys[i * y_step]);
+    out[i].size = (size_t)(text - out[i].data);
+  }
+  return text;
+}
+
 static bool run(tp_Node *node) {
-  Function function = *(const Function *)node->op->variant;
-  tp_Type type = node->inputs[0].type, result = function >= EQUAL ? TP_BOOL : type;
+  tp_Operator function = *(const tp_Operator *)node->op->variant;
+  tp_Type type = node->inputs[0].type, result = function >= TP_EQUAL ? TP_BOOL : type;
   int64_t dims[TP_MAX_RANK];
   size_t rank, x_step, y_step;
-  if (!tp_Node_expect_numbers(node, &node->inputs[0], "x", function > DIVIDE) ||
-      !tp_Node_expect(node, &node->inputs[1], "y", type, TP_ANY_RANK) ||
+  if (!(type == TP_STRING && function == TP_ADD
+            ? tp_Node_expect(node, &node->inputs[1], "y", type, TP_ANY_RANK)
+            : tp_Node_expect_operands(node, function, &node->inputs[0], &node->inputs[1])) ||
       !tp_Node_broadcast_shape(node, dims, &rank)) {
     return false;
   }
@@ -160,41 +40,80 @@ static bool run(tp_Node *node) {
   const void *ys = xs ? tp_Node_broadcast(node, &node->inputs[1], dims, rank, &y_step) : NULL;
   if (!ys) return false;
   size_t total = (size_t)tp_element_count(dims, rank) * tp_parts(type);
+  if (type == TP_STRING) return join_strings(node, xs, x_step, ys, y_step, out, total);
   for (size_t done = 0; done < total; done += TP_NUMBERS_AT_ONCE) {
     tp_Number x[TP_NUMBERS_AT_ONCE], y[TP_NUMBERS_AT_ONCE];
     size_t count = TP_MIN(total - done, TP_NUMBERS_AT_ONCE);
     load(type, xs, x_step, done, count, x);
     load(type, ys, y_step, done, count, y);
-    if (!apply(function, type, x, y, count)) {
-      return tp_Node_fail(node, "an integer is %s",
-                          function == POWER ? "raised to a negative power" : "divided by zero");
-    }
+    if (!tp_Node_operate(node, function, type, x, y, count)) return false;
     tp_narrow(result, x, count, out, done);
   }
   return true;
 }
 
-#define BINARY_OP(function)                                             \
-  {                                                                     \
-    TP_PLANNED_OP(2, 1, run), .variant = &(const Function) { function } \
+// Each value of a sparse tensor meets the element at its index in a dense one, which broadcasts.
+static bool run_sparse(tp_Node *node) {
+  tp_Operator function = *(const tp_Operator *)node->op->variant;
+  const tp_Tensor *indices = node->inputs, *values = indices + 1, *shape = indices + 2,
+                  *dense = indices + 3;
+  size_t rank = shape->count, parts = tp_parts(values->type);
+  tp_View view;
+  if (!tp_Node_expect_sparse(node, indices, values, shape) ||
+      !tp_Node_expect_operands(node, function, values, dense) ||
+      !tp_View_broadcast(node, &view, dense, shape->data, rank)) {
+    return false;
   }
-const tp_Op tp_op_AddV2 = BINARY_OP(ADD);
-const tp_Op tp_op_Div = BINARY_OP(DIVIDE);
-const tp_Op tp_op_DivNoNan = BINARY_OP(DIVIDE_OR_ZERO);
-const tp_Op tp_op_Equal = BINARY_OP(EQUAL);
-const tp_Op tp_op_FloorDiv = BINARY_OP(FLOOR_DIVIDE);
-const tp_Op tp_op_FloorMod = BINARY_OP(FLOOR_MODULO);
-const tp_Op tp_op_Greater = BINARY_OP(GREATER);
-const tp_Op tp_op_GreaterEqual = BINARY_OP(GREATER_EQUAL);
-const tp_Op tp_op_Less = BINARY_OP(LESS);
-const tp_Op tp_op_LessEqual = BINARY_OP(LESS_EQUAL);
-const tp_Op tp_op_Maximum = BINARY_OP(MAXIMUM);
-const tp_Op tp_op_Minimum = BINARY_OP(MINIMUM);
-const tp_Op tp_op_Mul = BINARY_OP(MULTIPLY);
-const tp_Op tp_op_NotEqual = BINARY_OP(NOT_EQUAL);
-const tp_Op tp_op_Pow = BINARY_OP(POWER);
-const tp_Op tp_op_RealDiv = BINARY_OP(DIVIDE);
-const tp_Op tp_op_SquaredDifference = BINARY_OP(SQUARED_DIFFERENCE);
-const tp_Op tp_op_Sub = BINARY_OP(SUBTRACT);
-const tp_Op tp_op_TruncateDiv = BINARY_OP(TRUNCATE_DIVIDE);
-const tp_Op tp_op_TruncateMod = BINARY_OP(TRUNCATE_MODULO);
+  void *out = tp_Node_output_like(node, 0, values->type, values);
+  for (size_t i = 0; out && i < values->count; i++) {
+    int64_t place = 0;
+    for (size_t d = 0; d < rank; d++)
+      place += tp_Tensor_index(indices, i * rank + d) * view.strides[d];
+    tp_Number x[2], y[2];
+    tp_widen(values->type, values->data, i * parts, parts, x);
+    tp_widen(values->type, dense->data, (size_t)place * parts, parts, y);
+    if (!tp_Node_operate(node, function, values->type, x, y, parts)) return false;
+    tp_narrow(values->type, x, parts, out, i * parts);
+  }
+  return out;
+}
+
+#define BINARY_OP(function)                                                \
+  {                                                                        \
+    TP_PLANNED_OP(2, 1, run), .variant = &(const tp_Operator) { function } \
+  }
+const tp_Op tp_op_Add = BINARY_OP(TP_ADD);
+const tp_Op tp_op_AddV2 = BINARY_OP(TP_ADD);
+const tp_Op tp_op_BitwiseAnd = BINARY_OP(TP_BITWISE_AND);
+const tp_Op tp_op_BitwiseOr = BINARY_OP(TP_BITWISE_OR);
+const tp_Op tp_op_BitwiseXor = BINARY_OP(TP_BITWISE_XOR);
+const tp_Op tp_op_Div = BINARY_OP(TP_DIVIDE);
+const tp_Op tp_op_DivNoNan = BINARY_OP(TP_DIVIDE_OR_ZERO);
+const tp_Op tp_op_Equal = BINARY_OP(TP_EQUAL);
+const tp_Op tp_op_FloorDiv = BINARY_OP(TP_FLOOR_DIVIDE);
+const tp_Op tp_op_FloorMod = BINARY_OP(TP_FLOOR_MODULO);
+const tp_Op tp_op_Greater = BINARY_OP(TP_GREATER);
+const tp_Op tp_op_GreaterEqual = BINARY_OP(TP_GREATER_EQUAL);
+const tp_Op tp_op_LeftShift = BINARY_OP(TP_LEFT_SHIFT);
+const tp_Op tp_op_Less = BINARY_OP(TP_LESS);
+const tp_Op tp_op_LessEqual = BINARY_OP(TP_LESS_EQUAL);
+const tp_Op tp_op_Maximum = BINARY_OP(TP_MAXIMUM);
+const tp_Op tp_op_Minimum = BINARY_OP(TP_MINIMUM);
+const tp_Op tp_op_Mod = BINARY_OP(TP_TRUNCATE_MODULO);
+const tp_Op tp_op_Mul = BINARY_OP(TP_MULTIPLY);
+const tp_Op tp_op_NotEqual = BINARY_OP(TP_NOT_EQUAL);
+const tp_Op tp_op_Pow = BINARY_OP(TP_POWER);
+const tp_Op tp_op_RealDiv = BINARY_OP(TP_DIVIDE);
+const tp_Op tp_op_RightShift = BINARY_OP(TP_RIGHT_SHIFT);
+const tp_Op tp_op_SquaredDifference = BINARY_OP(TP_SQUARED_DIFFERENCE);
+const tp_Op tp_op_Sub = BINARY_OP(TP_SUBTRACT);
+const tp_Op tp_op_TruncateDiv = BINARY_OP(TP_TRUNCATE_DIVIDE);
+const tp_Op tp_op_TruncateMod = BINARY_OP(TP_TRUNCATE_MODULO);
+
+#define SPARSE_OP(function)                                               \
+  {                                                                       \
+    TP_OP(4, 1, run_sparse), .variant = &(const tp_Operator) { function } \
+  }
+const tp_Op tp_op_SparseDenseCwiseAdd = SPARSE_OP(TP_ADD);
+const tp_Op tp_op_SparseDenseCwiseDiv = SPARSE_OP(TP_DIVIDE);
+const tp_Op tp_op_SparseDenseCwiseMul = SPARSE_OP(TP_MULTIPLY);

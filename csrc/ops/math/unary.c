@@ -1,140 +1,98 @@
-// Functions of one number, for the types that LiteRT's builtins lack. Most often that is float64,
-// which dividing two int64s gives.
+// Functions of one number, for the functions and types that LiteRT's builtins lack. The type is
+// most often float64, which dividing two int64s gives.
 #include <math.h>
 
 #include "ops/numbers.h"
 
-typedef enum {
-  ABS,
-  NEGATE,
-  SIGN,
-  SQUARE,
-  ROUND,  // these take integers too
-  CEIL,
-  FLOOR,
-  RECIPROCAL,
-  SQRT,
-  RSQRT,
-  EXP,
-  LOG,
-  LOG1P,
-  EXPM1,
-  SIGMOID,
-  TANH,
-  SIN,
-  COS,
-  IS_NAN,
-  IS_INF,
-  IS_FINITE,  // these give bools
+// An op lacks those that are NULL.
+typedef struct {
+  double (*of_real)(double x);
+  uint64_t (*of_integer)(uint64_t x, bool is_negative);
+  bool gives_bools;
 } Function;
 
-static tp_Number of_real(Function function, double x) {
-  switch (function) {
-    case ABS:
-      return (tp_Number){fabs(x)};
-    case NEGATE:
-      return (tp_Number){-x};
-    case SIGN:
-      return (tp_Number){x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x};
-    case SQUARE:
-      return (tp_Number){x * x};
-    case ROUND:
-      return (tp_Number){rint(x)};
-    case CEIL:
-      return (tp_Number){ceil(x)};
-    case FLOOR:
-      return (tp_Number){floor(x)};
-    case RECIPROCAL:
-      return (tp_Number){1 / x};
-    case SQRT:
-      return (tp_Number){sqrt(x)};
-    case RSQRT:
-      return (tp_Number){1 / sqrt(x)};
-    case EXP:
-      return (tp_Number){exp(x)};
-    case LOG:
-      return (tp_Number){log(x)};
-    case LOG1P:
-      return (tp_Number){log1p(x)};
-    case EXPM1:
-      return (tp_Number){expm1(x)};
-    case SIGMOID:
-      return (tp_Number){1 / (1 + exp(-x))};
-    case TANH:
-      return (tp_Number){tanh(x)};
-    case SIN:
-      return (tp_Number){sin(x)};
-    case COS:
-      return (tp_Number){cos(x)};
-    case IS_NAN:
-      return (tp_Number){.integer = isnan(x) != 0};
-    case IS_INF:
-      return (tp_Number){.integer = isinf(x) != 0};
-    default:
-      return (tp_Number){.integer = isfinite(x) != 0};
-  }
-}
+static double negate(double x) { return -x; }
+static double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x; }
+static double square(double x) { return x * x; }
+static double reciprocal(double x) { return 1 / x; }
+static double reciprocal_root(double x) { return 1 / sqrt(x); }
+static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+static double is_nan(double x) { return isnan(x) != 0; }
+static double is_infinite(double x) { return isinf(x) != 0; }
+static double is_finite(double x) { return isfinite(x) != 0; }
 
-static uint64_t of_integer(Function function, tp_Type type, tp_Number x) {
-  bool is_negative = type != TP_UINT64 && x.integer < 0;
-  switch (function) {
-    case ABS:
-      return is_negative ? -x.bits : x.bits;
-    case NEGATE:
-      return -x.bits;
-    case SIGN:
-      return is_negative ? UINT64_MAX : x.bits != 0;
-    case SQUARE:
-      return x.bits * x.bits;
-    default:
-      return x.bits;
+#define OF_INTEGER(name, result) \
+  static uint64_t name(uint64_t x, bool is_negative) { return (void)is_negative, result; }
+OF_INTEGER(integer_abs, is_negative ? -x : x)
+OF_INTEGER(integer_negate, -x)
+OF_INTEGER(integer_sign, is_negative ? UINT64_MAX : x != 0)
+OF_INTEGER(integer_square, x *x)
+OF_INTEGER(integer_round, x)
+OF_INTEGER(integer_invert, ~x)
+
+static void apply(const Function *function, tp_Type type, tp_Number *x, size_t count) {
+  if (!tp_is_floating(type)) {
+    for (size_t i = 0; i < count; i++)
+      x[i].bits = function->of_integer(x[i].bits, type != TP_UINT64 && x[i].integer < 0);
+    return;
   }
+  for (size_t i = 0; i < count; i++) x[i].real = function->of_real(x[i].real);
+  for (size_t i = 0; function->gives_bools && i < count; i++) x[i].integer = x[i].real != 0;
 }
 
 static bool run(tp_Node *node) {
   const tp_Tensor *input = &node->inputs[0];
-  Function function = *(const Function *)node->op->variant;
-  bool is_real = tp_is_floating(input->type);
+  const Function *function = node->op->variant;
   if (!tp_Node_expect_numbers(node, input, "x", true)) return false;
-  if (!is_real && function > ROUND)
+  if (tp_is_floating(input->type) ? !function->of_real : !function->of_integer)
     return tp_Node_fail(node, "x cannot be %s", tp_Type_name(input->type));
-  tp_Type result = function >= IS_NAN ? TP_BOOL : input->type;
+  tp_Type result = function->gives_bools ? TP_BOOL : input->type;
   void *out = tp_Node_output_like(node, 0, result, input);
   for (size_t done = 0; out && done < input->count; done += TP_NUMBERS_AT_ONCE) {
     tp_Number x[TP_NUMBERS_AT_ONCE];
     size_t count = TP_MIN(input->count - done, TP_NUMBERS_AT_ONCE);
     tp_widen(input->type, input->data, done, count, x);
-    for (size_t i = 0; i < count; i++) {
-      x[i] = is_real ? of_real(function, x[i].real)
-                     : (tp_Number){.bits = of_integer(function, input->type, x[i])};
-    }
+    apply(function, input->type, x, count);
     tp_narrow(result, x, count, out, done);
   }
   return out;
 }
 
-#define UNARY_OP(function)                                              \
-  {                                                                     \
-    TP_PLANNED_OP(1, 1, run), .variant = &(const Function) { function } \
+#define UNARY_OP(...)                                                      \
+  {                                                                        \
+    TP_PLANNED_OP(1, 1, run), .variant = &(const Function) { __VA_ARGS__ } \
   }
-const tp_Op tp_op_Abs = UNARY_OP(ABS);
-const tp_Op tp_op_Ceil = UNARY_OP(CEIL);
-const tp_Op tp_op_Cos = UNARY_OP(COS);
-const tp_Op tp_op_Exp = UNARY_OP(EXP);
-const tp_Op tp_op_Expm1 = UNARY_OP(EXPM1);
-const tp_Op tp_op_Floor = UNARY_OP(FLOOR);
-const tp_Op tp_op_IsFinite = UNARY_OP(IS_FINITE);
-const tp_Op tp_op_IsInf = UNARY_OP(IS_INF);
-const tp_Op tp_op_IsNan = UNARY_OP(IS_NAN);
-const tp_Op tp_op_Log = UNARY_OP(LOG);
-const tp_Op tp_op_Log1p = UNARY_OP(LOG1P);
-const tp_Op tp_op_Neg = UNARY_OP(NEGATE);
-const tp_Op tp_op_Reciprocal = UNARY_OP(RECIPROCAL);
-const tp_Op tp_op_Round = UNARY_OP(ROUND);
-const tp_Op tp_op_Rsqrt = UNARY_OP(RSQRT);
-const tp_Op tp_op_Sigmoid = UNARY_OP(SIGMOID);
-const tp_Op tp_op_Sign = UNARY_OP(SIGN);
-const tp_Op tp_op_Sin = UNARY_OP(SIN);
-const tp_Op tp_op_Sqrt = UNARY_OP(SQRT);
-const tp_Op tp_op_Square = UNARY_OP(SQUARE);
-const tp_Op tp_op_Tanh = UNARY_OP(TANH);
+const tp_Op tp_op_Abs = UNARY_OP(.of_real = fabs, .of_integer = integer_abs);
+const tp_Op tp_op_Acos = UNARY_OP(.of_real = acos);
+const tp_Op tp_op_Acosh = UNARY_OP(.of_real = acosh);
+const tp_Op tp_op_Asin = UNARY_OP(.of_real = asin);
+const tp_Op tp_op_Asinh = UNARY_OP(.of_real = asinh);
+const tp_Op tp_op_Atan = UNARY_OP(.of_real = atan);
+const tp_Op tp_op_Atanh = UNARY_OP(.of_real = atanh);
+const tp_Op tp_op_Ceil = UNARY_OP(.of_real = ceil);
+const tp_Op tp_op_Cos = UNARY_OP(.of_real = cos);
+const tp_Op tp_op_Cosh = UNARY_OP(.of_real = cosh);
+const tp_Op tp_op_Erf = UNARY_OP(.of_real = erf);
+const tp_Op tp_op_Erfc = UNARY_OP(.of_real = erfc);
+const tp_Op tp_op_Exp = UNARY_OP(.of_real = exp);
+const tp_Op tp_op_Expm1 = UNARY_OP(.of_real = expm1);
+const tp_Op tp_op_Floor = UNARY_OP(.of_real = floor);
+const tp_Op tp_op_Invert = UNARY_OP(.of_integer = integer_invert);
+const tp_Op tp_op_IsFinite = UNARY_OP(.of_real = is_finite, .gives_bools = true);
+const tp_Op tp_op_IsInf = UNARY_OP(.of_real = is_infinite, .gives_bools = true);
+const tp_Op tp_op_IsNan = UNARY_OP(.of_real = is_nan, .gives_bools = true);
+const tp_Op tp_op_Log = UNARY_OP(.of_real = log);
+const tp_Op tp_op_Log1p = UNARY_OP(.of_real = log1p);
+const tp_Op tp_op_Neg = UNARY_OP(.of_real = negate, .of_integer = integer_negate);
+const tp_Op tp_op_Reciprocal = UNARY_OP(.of_real = reciprocal);
+const tp_Op tp_op_Rint = UNARY_OP(.of_real = rint);
+const tp_Op tp_op_Round = UNARY_OP(.of_real = rint, .of_integer = integer_round);
+const tp_Op tp_op_Rsqrt = UNARY_OP(.of_real = reciprocal_root);
+const tp_Op tp_op_Sigmoid = UNARY_OP(.of_real = sigmoid);
+const tp_Op tp_op_Sign = UNARY_OP(.of_real = sign, .of_integer = integer_sign);
+const tp_Op tp_op_Sin = UNARY_OP(.of_real = sin);
+const tp_Op tp_op_Sinh = UNARY_OP(.of_real = sinh);
+const tp_Op tp_op_Sqrt = UNARY_OP(.of_real = sqrt);
+const tp_Op tp_op_Square = UNARY_OP(.of_real = square, .of_integer = integer_square);
+const tp_Op tp_op_Tan = UNARY_OP(.of_real = tan);
+const tp_Op tp_op_Tanh = UNARY_OP(.of_real = tanh);

@@ -1,4 +1,4 @@
-from op_seeds import F32, FLOATS, I64, INDICES, SHAPE
+from op_seeds import F32, FLOATS, I64, INDICES, SHAPE, STRING, WORDS, int32
 
 BOOL = ("bool", ())
 
@@ -32,3 +32,30 @@ def calls():
     for op in ("ResizeBilinear", "ResizeNearestNeighbor"):
         options = {"align_corners": False, "half_pixel_centers": True}
         yield op, options, [FLOATS.reshape(1, 2, 3, 1), SHAPE], [F32]
+    for op in (
+        "Acos",
+        "Acosh",
+        "Asin",
+        "Asinh",
+        "Atan",
+        "Atanh",
+        "Cosh",
+        "Erf",
+        "Erfc",
+        "Rint",
+        "Sinh",
+        "Tan",
+    ):
+        yield op, {}, [FLOATS], [F32]
+    for op in ("BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "Mod", "RightShift"):
+        yield op, {}, [INDICES, SHAPE], [I64]
+    yield "Invert", {}, [INDICES], [I64]
+    yield "Add", {}, [WORDS[:, None], WORDS], [STRING]
+    for op in ("ArgMax", "ArgMin"):
+        yield op, {}, [FLOATS, int32(1)], [I64]
+    for op in ("Cumprod", "Cumsum"):
+        yield op, {"exclusive": True, "reverse": True}, [FLOATS, int32(0)], [F32]
+    yield "Einsum", {"equation": "...a,...b->b...a"}, [FLOATS, FLOATS[:1]], [F32]
+    yield "Einsum", {"equation": "aa->aa"}, [FLOATS[1:]], [F32]
+    for op in ("SparseDenseCwiseAdd", "SparseDenseCwiseDiv", "SparseDenseCwiseMul"):
+        yield op, {}, [INDICES, FLOATS[:, 0], SHAPE, FLOATS[1, :1]], [F32]
