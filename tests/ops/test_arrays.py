@@ -251,3 +251,31 @@ def test_print_writes_nothing(tmp_path):
     writer.node("Identity", [text], [models.Open("string")])
     assert models.invoke(models.interpreter(writer.finish(), "delegate")) == [b"text"]
     assert not list(tmp_path.iterdir())
+
+
+@matches_tensorflow(
+    "GatherNd", "TensorScatterUpdate", "TensorScatterAdd", "TensorScatterMax", "TensorScatterMin"
+)
+def test_coordinates(draw, op):
+    only_moves = op in ("GatherNd", "TensorScatterUpdate")
+    dtype = draw(EVERY_TYPE if only_moves else st.sampled_from(["float32", "float64", "int64"]))
+    shape, outer = draw(shapes(1, min_side=1)), draw(shapes(1, 2))
+    depth = draw(st.integers(1, len(shape)))
+    indices = draw(generators()).integers(0, shape[:depth], (*outer, depth), draw(INDEX_TYPES))
+    array, indices = filled(draw, dtype, shape), spoil(draw, indices, st.integers(-1, 4))
+    if op == "GatherNd":
+        return {"params": array, "indices": indices}
+    updates = filled(draw, dtype, outer + shape[depth:])
+    return {"tensor": array, "indices": indices, "updates": updates}
+
+
+@matches_tensorflow("OneHot")
+def test_one_hot(draw, op):
+    dtype, shape = draw(EVERY_TYPE), draw(shapes())
+    return {
+        "indices": filled(draw, draw(st.sampled_from(["int64", "int32", "uint8"])), shape, 4),
+        "depth": int32(draw(st.sampled_from([3, 4, 1, 0, -1]))),
+        "on_value": filled(draw, dtype, ()),
+        "off_value": filled(draw, dtype, ()),
+        "axis": draw(st.integers(-1, len(shape))),
+    }
