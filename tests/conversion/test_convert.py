@@ -46,6 +46,33 @@ def test_mutable_tables_loops_and_infinities_keep_their_meaning(tf, tmp_path):
     assert tp.Model(conversion.file)(encode("k", [2**62 + 1, 1]))["y"].tolist() == [5, -np.inf]
 
 
+def test_dense_tables_tables_of_vectors_and_empty_tables(tf, tmp_path):
+    tables = tf.lookup.experimental
+    dense = tables.DenseHashTable(tf.string, tf.int64, -1, "<empty>", "<deleted>")
+    dense.insert(["a", "b"], tf.constant([5, 6], tf.int64))
+    dense.remove(tf.constant(["b"]))
+    vectors = tables.MutableHashTable(tf.string, tf.float32, [0.0, 9.0])
+    vectors.insert(["b", "c"], [[1.0, 2.0], [3.0, 4.0]])
+    named = {
+        "dense": dense,
+        "vectors": vectors,
+        "empty": tables.MutableHashTable(tf.string, tf.int64, 7),
+    }
+
+    def body(parsed):
+        found = {name: table.lookup(parsed["k"]) for name, table in named.items()}
+        return found | {"sizes": tf.stack([table.size() for table in named.values()])}
+
+    save(tf, tmp_path, {"k": tf.io.FixedLenFeature([], tf.string, "")}, body, **named)
+    outputs = tp.Model(tp.convert(tmp_path))(encode("k", ["a", "b", ""]))
+    assert {name: output.tolist() for name, output in outputs.items()} == {
+        "dense": [5, -1, -1],
+        "vectors": [[0, 9], [1, 2], [0, 9]],
+        "empty": [7, 7, 7],
+        "sizes": [1, 2, 0],
+    }
+
+
 def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
     v1 = tf.compat.v1
     v1.disable_control_flow_v2()

@@ -14,11 +14,11 @@ from typing import Any
 from tflite_parse._values import Array
 from tflite_parse.conversion._tensorflow import saved_model_pb2, tf
 from tflite_parse.conversion.confinement import confine_reading
-from tflite_parse.conversion.flow import Flow, Node
 from tflite_parse.conversion.folder import INIT_SIGNATURE
-from tflite_parse.conversion.graphs import GraphDef, all_nodes
-from tflite_parse.conversion.saved_model import REFERENCE_VARIABLE_OPS, TABLE_OPS, SavedModel
+from tflite_parse.conversion.graphs import GraphDef, all_nodes, replace_node
+from tflite_parse.conversion.saved_model import REFERENCE_VARIABLE_OPS, SavedModel
 from tflite_parse.conversion.signatures import signature_graph
+from tflite_parse.conversion.tables import embed_tables
 
 _OURS = "tflite_parse"  # the scope of the nodes that are added
 # What takes the place of the ops of TensorFlow 1 that need a reference to a variable or table.
@@ -29,43 +29,13 @@ _WITHOUT_REFERENCES = {
 }
 
 
-def _replace(node: Any, tensor: Any) -> None:
-    """Makes a node of the model do what a new one does."""
-    name = node.name
-    node.CopyFrom(tensor.op.node_def)
-    node.name = name
-
-
-def _table_identity(node: Node) -> object:
-    shared_name = node.attr("shared_name").s
-    return (node.attr("container").s, shared_name) if shared_name else (node.scope, node.proto.name)
-
-
-def _embed_tables(model: SavedModel, graph: GraphDef) -> list[Any]:
-    """Returns the ops that fill the tables from constants."""
-    handles: dict[object, Any] = {}
-    imports = []
-    for node in Flow(graph).nodes:
-        if node.op in TABLE_OPS and (entries := model.table(node)):
-            if (identity := _table_identity(node)) not in handles:
-                types = {name: node.attr(name).type for name in ("key_dtype", "value_dtype")}
-                table = tf.raw_ops.HashTableV2(shared_name=f"table_{len(handles)}", **types)
-                keys, values = map(tf.constant, entries, types.values())
-                imports.append(
-                    tf.raw_ops.LookupTableImportV2(table_handle=table, keys=keys, values=values)
-                )
-                handles[identity] = table
-            _replace(node.proto, handles[identity])
-    return imports
-
-
 def _drop_references(model: SavedModel, graph: GraphDef) -> None:
     nodes = [node for node in graph.node if node.op in REFERENCE_VARIABLE_OPS]
     values = model.variables(nodes)
     for node in nodes:
         if node.name in values:
             with tf.Graph().as_default():
-                _replace(node, tf.constant(values[node.name], node.attr["dtype"].type))
+                replace_node(node, tf.constant(values[node.name], node.attr["dtype"].type))
     for node in all_nodes(graph):
         node.op = _WITHOUT_REFERENCES.get(node.op, node.op)
 
@@ -97,7 +67,7 @@ def _save_variables(model: SavedModel, graph: GraphDef, prefix: Path) -> Any:
             dtype=value.dtype, shape=values[name].shape, shared_name=name
         )
         assignments.append(tf.raw_ops.AssignVariableOp(resource=handle, value=value))
-        _replace(nodes[name], handle)
+        replace_node(nodes[name], handle)
     return {
         "filename_tensor_name": path.name,
         "save_tensor_name": path.name,  # required, but never run
@@ -122,7 +92,7 @@ def write_cured(model: SavedModel, keys: Sequence[str], target: Path) -> None:
     graph = signature_graph(model.folder, keys)
     confine_reading(graph, [])  # the converter runs ops too, to fold constants
     with tf.Graph().as_default() as additions, additions.name_scope(_OURS):
-        imports = _embed_tables(model, graph)
+        imports = embed_tables(model, graph)
         _drop_references(model, graph)
         saver = _save_variables(model, graph, target / "variables" / "variables")
         init = tf.group(imports)

@@ -55,3 +55,10 @@ def prune(graph: GraphDef, roots: Iterable[str]) -> GraphDef:
                 pruned.library.function.append(functions.pop(name))
                 callers += pruned.library.function[-1].node_def
     return pruned
+
+
+def replace_node(node: NodeDef, tensor: Any) -> None:
+    """Makes a node do what the op behind a new tensor does."""
+    name = node.name
+    node.CopyFrom(tensor.op.node_def)
+    node.name = name

@@ -26,7 +26,17 @@ from tflite_parse.errors import ModelError, ParseError
 from tflite_parse.harness.golden import GoldenBatch, fill_batch
 from tflite_parse.parsing.plans import Spec
 
-TABLE_OPS = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
+_DENSE_TABLE_OP = "MutableDenseHashTableV2"
+_TABLE_OPS = frozenset(
+    {
+        "HashTable",
+        "HashTableV2",
+        "MutableHashTable",
+        "MutableHashTableV2",
+        "MutableHashTableOfTensorsV2",
+        _DENSE_TABLE_OP,
+    }
+)
 REFERENCE_VARIABLE_OPS = ("Variable", "VariableV2")
 _VARIABLE_OPS = ("VarHandleOp", *REFERENCE_VARIABLE_OPS)
 
@@ -125,7 +135,9 @@ class SavedModel:
         return {name: _as_array(value) for name, value in values.items()}
 
     def table(self, node: Node) -> tuple[Array, Array] | None:
-        """A table's keys and values, in order of key; None if it has none."""
+        """A table's keys and values, in order of key; None if it is no table, or is unreadable."""
+        if node.op not in _TABLE_OPS or (node.scope and node.op == _DENSE_TABLE_OP):
+            return None
         identity = node.scope, node.proto.name
         if identity not in self._tables:
             with self._loading(), self._graph.as_default():
@@ -148,8 +160,15 @@ class SavedModel:
             )
         except tf.errors.AbortedError:
             return None
+        if node.op == _DENSE_TABLE_OP:  # which exports all its slots, each as a row
+            marks = self.run(list(handle.op.inputs))  # the keys of empty and of deleted slots
+            if np.ndim(marks) > 1:
+                return None
+            is_used = ~np.isin(keys[:, 0], np.array(marks, keys.dtype))
+            shape = tf.TensorShape(node.attr("value_shape").shape)
+            keys, values = keys[is_used, 0], values.reshape(-1, *shape)[is_used]
         order = np.argsort(keys)
-        return (keys[order], values[order]) if keys.size else None
+        return keys[order], values[order]
 
 
 class Signature:

@@ -15,7 +15,7 @@ import numpy as np
 
 from tflite_parse.conversion.features import Feature
 from tflite_parse.conversion.flow import Flow, Node, Port
-from tflite_parse.conversion.saved_model import TABLE_OPS, Signature
+from tflite_parse.conversion.saved_model import Signature
 
 SPLITTERS = frozenset({"StringSplit", "StringSplitV2"})
 _LOOKUPS = frozenset({"LookupTableFind", "LookupTableFindV2"})
@@ -87,7 +87,7 @@ def _note(hints: Hints, signature: Signature, node: Node, position: int) -> None
 
     if node.op in _LOOKUPS:
         table = signature.flow.source(node.inputs[0])
-        if table and table.op in TABLE_OPS and (entries := signature.model.table(table)):
+        if table and (entries := signature.model.table(table)):
             hints.words += _spread(entries[0])
     elif node.op in _EQUALITIES:
         hints.words += constant(1 - position)
