@@ -5,6 +5,7 @@
 
 typedef struct {
   const tp_Guard *guard;
+  bool is_for_prepare;  // and not for invoke
   LiteStep *original;
 } Slot;
 
@@ -22,15 +23,18 @@ static size_t used_slots;
 static tp_Lock lock = TP_LOCK_INIT;
 
 // False for a node that is malformed or of a type that we don't know, which is the kernel's affair.
-static bool view_node(const tp_Guard *guard, const LiteNode *node, tp_Buffer *storage,
+static bool view_node(const Slot *slot, const LiteNode *node, tp_Buffer *storage,
                       tp_GuardedStep *step) {
+  const tp_Guard *guard = slot->guard;
   if ((size_t)node->inputs->size < guard->input_count || node->outputs->size < 1) return false;
   for (size_t i = 0; i < guard->input_count; i++) {
     const LiteTensor *tensor = tp_find_tensor(step->context, node->inputs->data[i], &step->error);
     if (!tensor) return false;
     if (i == 0) step->declared_shape = tensor->dims_signature;
     LiteTensor shape_only = {.type = tensor->type, .dims = tensor->dims};
-    bool with_data = !guard->is_for_prepare && tensor->type != TP_STRING;
+    bool is_computed = !slot->is_for_prepare || tensor->allocation_type == kLiteConstant ||
+                       tensor->allocation_type == kLitePersistentConstant;
+    bool with_data = is_computed && tensor->type != TP_STRING;
     if (!tp_view_tensor(with_data ? tensor : &shape_only, with_data, &storage[i], &step->inputs[i],
                         &step->error)) {
       return false;
@@ -42,13 +46,14 @@ static bool view_node(const tp_Guard *guard, const LiteNode *node, tp_Buffer *st
 
 static LiteStatus run_viewed(const Slot *slot, LiteNode *node, tp_GuardedStep *step) {
   const tp_Guard *guard = slot->guard;
-  if (guard->before && !guard->before(step)) {
+  bool (*before)(tp_GuardedStep *) = slot->is_for_prepare ? guard->before_prepare : guard->before;
+  if (before && !before(step)) {
     step->context->ReportError(step->context, "%s: %s", guard->name, step->error.detail);
     return kLiteError;
   }
   if (step->skips_kernel) return kLiteOk;
   LiteStatus status = slot->original(step->context, node);
-  if (status == kLiteOk && guard->after) guard->after(step);
+  if (status == kLiteOk && !slot->is_for_prepare && guard->after) guard->after(step);
   return status;
 }
 
@@ -58,8 +63,8 @@ static TP_NOINLINE LiteStatus run_guarded(LiteContext *context, LiteNode *node, 
   step.context = context;
   step.options = node->builtin_data;
   step.skips_kernel = false;
-  LiteStatus status = view_node(slot->guard, node, storage, &step) ? run_viewed(slot, node, &step)
-                                                                   : slot->original(context, node);
+  LiteStatus status = view_node(slot, node, storage, &step) ? run_viewed(slot, node, &step)
+                                                            : slot->original(context, node);
   for (size_t i = 0; i < TP_GUARDED_INPUTS; i++) {
     if (storage[i].data) tp_Buffer_release(&storage[i]);
   }
@@ -78,15 +83,19 @@ static bool serves(size_t slot, const tp_Guard *guard, LiteStep *step) {
   return slots[slot].guard == guard && (slots[slot].original == step || kSteps[slot] == step);
 }
 
-bool tp_Guard_install(const tp_Guard *guard, LiteRegistration *registration) {
-  LiteStep **step = guard->is_for_prepare ? &registration->prepare : &registration->invoke;
+static bool install(const tp_Guard *guard, bool is_for_prepare, LiteStep **step) {
   if (!*step) return true;  // an application's kernel, written for LiteRT's opaque interface
-  if (!guard->before && !guard->after) return true;
   tp_Lock_acquire(&lock);
   size_t slot = 0;
   while (slot < used_slots && !serves(slot, guard, *step)) slot++;
-  if (slot == used_slots && slot < SLOT_COUNT) slots[used_slots++] = (Slot){guard, *step};
+  if (slot == used_slots && slot < SLOT_COUNT)
+    slots[used_slots++] = (Slot){guard, is_for_prepare, *step};
   tp_Lock_release(&lock);
   if (slot < SLOT_COUNT) *step = kSteps[slot];
   return slot < SLOT_COUNT;
+}
+
+bool tp_Guard_install(const tp_Guard *guard, LiteRegistration *registration) {
+  if (guard->before_prepare && !install(guard, true, &registration->prepare)) return false;
+  return !(guard->before || guard->after) || install(guard, false, &registration->invoke);
 }

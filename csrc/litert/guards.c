@@ -59,6 +59,23 @@ static bool check_slice(tp_GuardedStep *step) {
   return true;
 }
 
+// The kernel keeps the shape of an output that the file does not declare open, though the input has
+// been resized since.
+static bool mend_slice_shape(tp_GuardedStep *step) {
+  const tp_Tensor *input = &step->inputs[0], *begins = &step->inputs[1], *sizes = &step->inputs[2];
+  if (!holds_indices(begins, input->rank) || !holds_indices(sizes, input->rank)) return true;
+  if (!begins->data || !sizes->data || step->output->allocation_type != kLiteArena) return true;
+  if (step->output->dims->size == 0) return true;  // for which the kernel finds the shape itself
+  int64_t dims[TP_MAX_RANK];
+  for (size_t axis = 0; axis < input->rank; axis++) {
+    int64_t begin = tp_Tensor_index(begins, axis), size = tp_Tensor_index(sizes, axis);
+    if (begin < 0 || begin > input->dims[axis] || size > input->dims[axis] - begin) return true;
+    dims[axis] = size < 0 ? input->dims[axis] - begin : size;
+  }
+  return tp_has_shape(step->output, dims, input->rank) ||
+         tp_resize_tensor(step->context, step->output, dims, input->rank, &step->error);
+}
+
 static bool has_open_rows(const LiteInts *shape) {
   for (int axis = 1; axis < shape->size; axis++) {
     if (shape->data[axis] < 0) return true;
@@ -239,8 +256,9 @@ static const tp_Guard kGuards[] = {
     GUARD(STRIDED_SLICE, 45, 2, .before = check_strided_slice),
     GUARD(LOG_SOFTMAX, 50, 1, .before = skip_if_empty),
     GUARD(ARG_MAX, 56, 2, .before = check_arg_extreme),
-    GUARD(SELECT, 64, 3, .before = mend_select_rank, .is_for_prepare = true),
-    GUARD(SLICE, 65, 3, .before = check_slice, .misleads_xnnpack = has_open_rows),
+    GUARD(SELECT, 64, 3, .before_prepare = mend_select_rank),
+    GUARD(SLICE, 65, 3, .before_prepare = mend_slice_shape, .before = check_slice,
+          .misleads_xnnpack = has_open_rows),
     GUARD(SPARSE_TO_DENSE, 68, 2, .before = check_sparse_to_dense),
     GUARD(LOG, 73, 0, .misleads_xnnpack = always),
     GUARD(RSQRT, 76, 0, .misleads_xnnpack = always),
@@ -253,7 +271,7 @@ static const tp_Guard kGuards[] = {
     GUARD(GATHER_ND, 107, 2, .before = check_gather_nd),
     GUARD(REVERSE_SEQUENCE, 112, 2, .before = check_reverse_sequence),
     GUARD(SCATTER_ND, 122, 3, .before = check_scatter_nd),
-    GUARD(SELECT_V2, 123, 3, .before = mend_select_rank, .is_for_prepare = true),
+    GUARD(SELECT_V2, 123, 3, .before_prepare = mend_select_rank),
 };
 
 const tp_Guard *tp_find_guard(int code) {

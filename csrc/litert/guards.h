@@ -13,7 +13,7 @@ typedef struct {
   LiteContext *context;
   const void *options;                  // the builtin's own struct
   const LiteInts *declared_shape;       // of the first input, if it has an open dimension
-  tp_Tensor inputs[TP_GUARDED_INPUTS];  // strings, and all in `prepare`, come without their data
+  tp_Tensor inputs[TP_GUARDED_INPUTS];  // with no data if they are strings, or not yet computed
   LiteTensor *output;                   // the first
   bool skips_kernel;                    // set by `before` if there is nothing to compute
   tp_Error error;
@@ -23,9 +23,9 @@ typedef struct {
   int code;
   const char *name;
   size_t input_count;  // that the guard looks at
-  bool (*before)(tp_GuardedStep *step);
+  bool (*before_prepare)(tp_GuardedStep *step);
+  bool (*before)(tp_GuardedStep *step);  // and after the kernel's invoke
   void (*after)(tp_GuardedStep *step);
-  bool is_for_prepare;  // and not for invoke
   // Whether XNNPACK could answer wrongly for a first input of this declared shape.
   bool (*misleads_xnnpack)(const LiteInts *shape);
 } tp_Guard;

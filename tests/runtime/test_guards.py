@@ -170,3 +170,14 @@ def test_a_true_scalar_is_left_as_it_is_stored(route):
     graph = Graph()
     graph.op("SELECT_V2", Open("bool"), ONE, ZERO, shape=())
     assert models.interpreter(graph.finish(), route).get_output_details()[0]["shape"].size == 0
+
+
+@pytest.mark.parametrize("sized_by_shape", [False, True])
+def test_a_slice_follows_the_batch_size_where_no_shape_is_declared(sized_by_shape):
+    graph = Graph()
+    x = graph.op("CUMSUM", graph.parse((2,)), np.int32(1))
+    shape = graph.op("SHAPE", x, dtype="int32", options=options("Shape", outType=2))
+    y = graph.op("SLICE", x, ints(0, 0), shape if sized_by_shape else ints(-1, 2))
+    model = tp.Model(graph.with_outputs(y=y), optimize=False)
+    for count in (2, 1, 3):
+        assert model(records_of(*[[1.0, 2.0]] * count))["y"].tolist() == [[1, 3]] * count
