@@ -108,3 +108,10 @@ def test_run_prints_all_that_comes_before_a_bad_record():
     done = subprocess.run([*COMMAND, "run", FARES, "-"], input=data, capture_output=True, cwd=ROOT)
     assert (done.returncode, len(done.stdout.splitlines())) == (2, 3)
     assert b"record 3" in done.stderr
+
+
+@posix_only
+def test_a_native_crash_is_not_silent(tmp_path):
+    (tmp_path / "broken.py").write_text("import os; os.abort()")
+    done = shell("ulimit -c 0; tp inspect $FARES --resolver broken:ops", tmp_path)
+    assert "Fatal Python error: Aborted" in done.stderr

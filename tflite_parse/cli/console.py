@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import faulthandler
 import os
 import sys
 import time
@@ -91,3 +92,4 @@ def silence_native_logs() -> None:
     sys.stderr = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")  # noqa: SIM115 (open until exit)
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
+    faulthandler.enable(sys.stderr, all_threads=False)  # or a native crash would say nothing
