@@ -107,10 +107,11 @@ static PyObject *join(PyObject *unused, PyObject *blocks) {
   return (PyObject *)whole;
 }
 
-static PyMethodDef methods[] = {
-    {"of", of, METH_O | METH_STATIC, NULL},  {"join", join, METH_VARARGS | METH_STATIC, NULL},
-    {"to_list", to_list, METH_NOARGS, NULL}, {"cut", subscript, METH_O, NULL},
-    {"sizes", sizes, METH_NOARGS, NULL},     {0}};
+static PyMethodDef methods[] = {{"of", of, METH_O | METH_STATIC, NULL},
+                                {"join", join, METH_VARARGS | METH_STATIC, NULL},
+                                {"to_list", to_list, METH_NOARGS, NULL},
+                                {"sizes", sizes, METH_NOARGS, NULL},
+                                {0}};
 static PyGetSetDef properties[] = {{.name = "nbytes", .get = get_nbytes}, {0}};
 static PyType_Slot slots[] = {{Py_tp_dealloc, deallocate},
                               {Py_tp_methods, methods},

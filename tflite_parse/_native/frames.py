@@ -48,8 +48,8 @@ as_record: Callable[[Any, int], bytes] = builtins.as_record
 copy_records: Callable[[Any], list[bytes]] = builtins.copy_records
 # (records) -> their frames, end to end
 frame_records: Callable[[Any], Array] = builtins.frame_records
-# (descriptors, starts, sizes) -> those ranges end to end, with zeros past the end of a file
-read_ranges: Callable[[list[int], list[int], list[int]], Array] = builtins.read_ranges
+# (descriptors, frames' starts, their sizes) -> the records before the first bad one, and its fault
+read_records_at = builtins.read_records_at
 
 
 class Frames(NamedTuple):

@@ -1,4 +1,4 @@
-"""Ranges of many local files, with a bound on how many the process keeps open."""
+"""Records of many local files, with a bound on how many the process keeps open."""
 
 from __future__ import annotations
 
@@ -7,10 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 
-import numpy as np
-
-from tflite_parse._native.frames import read_ranges
-from tflite_parse._values import Array
+from tflite_parse._native.frames import read_records_at
 
 _LIMIT = 512 if sys.platform == "win32" else os.sysconf("SC_OPEN_MAX")
 _MOST_OPEN_FILES = min(_LIMIT // 4, 128) if _LIMIT > 0 else 128
@@ -41,12 +38,16 @@ close_idle_files = _open.cache_clear
 
 def read_local(
     files: list[LocalFile], numbers: list[int], starts: list[int], sizes: list[int]
-) -> Array:
-    """Ranges of the files with these numbers, end to end. No read moves a shared position."""
-    if len(files) > _MOST_OPEN_FILES and len(numbers) > _FILES_AT_A_TIME:
-        parts = [
-            slice(at, at + _FILES_AT_A_TIME) for at in range(0, len(numbers), _FILES_AT_A_TIME)
-        ]
-        return np.concatenate([read_local(files, numbers[p], starts[p], sizes[p]) for p in parts])
-    opened = {number: _open(files[number]) for number in set(numbers)}
-    return read_ranges(list(map(opened.__getitem__, numbers)), starts, sizes)
+) -> tuple[list[bytes], int]:
+    """As read_records_at, in the files with these numbers. No read moves a shared position."""
+    if len(files) <= _MOST_OPEN_FILES or len(numbers) <= _FILES_AT_A_TIME:
+        opened = {number: _open(files[number]) for number in set(numbers)}
+        return read_records_at(list(map(opened.__getitem__, numbers)), starts, sizes)
+    records: list[bytes] = []
+    for at in range(0, len(numbers), _FILES_AT_A_TIME):
+        part = slice(at, at + _FILES_AT_A_TIME)
+        more, fault = read_local(files, numbers[part], starts[part], sizes[part])
+        records += more
+        if len(more) < len(numbers[part]):
+            break
+    return records, fault

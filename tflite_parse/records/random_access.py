@@ -31,6 +31,17 @@ def _list_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
     return list(map(str, files))
 
 
+def _read_remote(urls: list[str], starts: list[int], sizes: list[int]) -> tuple[list[bytes], int]:
+    """As read_local."""
+    records: list[bytes] = []
+    for data, size in zip(remote.read_ranges(urls, starts, sizes), sizes, strict=True):
+        frames = read_frames(data, True)
+        if len(frames.records) != 1 or frames.consumed != size:
+            return records, 0 if frames.records else frames.fault
+        records.append(frames.records[0])
+    return records, 0
+
+
 class RecordSource:
     """The records of plain TFRecord files, by number, as Grain and PyTorch want them.
 
@@ -79,12 +90,19 @@ class RecordSource:
         names = f"{self._paths[0]!r}, " if self._paths else ""
         return f"RecordSource({names}{len(self._paths)} files, {len(self)} records, {digest})"
 
-    def _read(self, files: list[int], starts: list[int], sizes: list[int]) -> Array | bytes:
-        if not self._is_remote:
-            return read_local(self._files, files, starts, sizes)
-        return b"".join(remote.read_ranges([self._paths[file] for file in files], starts, sizes))
+    def _read(self, files: list[int], starts: list[int], sizes: list[int]) -> list[bytes]:
+        if self._is_remote:
+            records, fault = _read_remote([self._paths[file] for file in files], starts, sizes)
+        else:
+            records, fault = read_local(self._files, files, starts, sizes)
+        if (count := len(records)) < len(files):
+            raise self._error(files[count], starts[count], fault)
+        return records
 
-    def _error(self, file: int, number: int, start: int, fault: int) -> RecordFileError:
+    def _file_bounds(self, file: int) -> Array:
+        return self._bounds[self._firsts[file] + file : self._firsts[file + 1] + file + 1]
+
+    def _error(self, file: int, start: int, fault: int) -> RecordFileError:
         index_path = self._indexes[file]
         if fault == BAD_DATA:
             problem = describe_fault(fault, start, FRAME_BYTES)
@@ -92,7 +110,8 @@ class RecordSource:
             problem = f"the record's length is damaged, or {index.stale_advice(index_path)}"
         else:
             problem = "the file has changed since the source was made"
-        return RecordFileError(problem, self._paths[file], number - self._firsts[file], start)
+        record = int(self._file_bounds(file).searchsorted(start))
+        return RecordFileError(problem, self._paths[file], record, start)
 
     def __getitem__(self, number: SupportsIndex) -> bytes:
         given, total = operator.index(number), self._firsts[-1]
@@ -101,26 +120,20 @@ class RecordSource:
         at = given % total
         file = bisect.bisect(self._firsts, at) - 1
         start, end = self._bounds[at + file : at + file + 2].tolist()
-        frames = read_frames(self._read([file], [start], [end - start]), True)
-        if len(frames.records) != 1 or frames.consumed != end - start:
-            raise self._error(file, at, start, frames.fault)
-        return frames.records[0]
+        return self._read([file], [start], [end - start])[0]
 
     def __getitems__(self, numbers: Sequence[SupportsIndex]) -> list[bytes]:
         """Several records, for much less than each would cost by itself."""
-        given, total = np.asarray(numbers), len(self)
-        if given.dtype.kind != "i" or given.ndim != 1 or not given.size:
+        given = np.asarray(numbers)
+        is_plain = given.dtype.kind in "iu" and given.ndim == 1 and given.size
+        if not (is_plain and given.min() >= 0 and given.max() < len(self)):
             return list(map(self.__getitem__, numbers))
-        if given.min() < 0 or given.max() >= total:
-            return list(map(self.__getitem__, numbers))
+        given = given.astype(np.int64, copy=False)
         files = self._ends.searchsorted(given, "right")
         places = given + files
         starts = self._bounds[places]
         sizes = self._bounds[places + 1] - starts
-        records = read_frames(self._read(files.tolist(), starts.tolist(), sizes.tolist()), True)[0]
-        if not np.array_equal(records.sizes() + FRAME_BYTES, sizes):
-            return list(map(self.__getitem__, numbers))  # which finds the record at fault
-        return records.to_list()
+        return self._read(files.tolist(), starts.tolist(), sizes.tolist())
 
     _getitems = __getitems__  # Grain's name for it
 
@@ -139,6 +152,5 @@ class RecordSource:
         if taken := next((name for name in names if identity(name) in own_files), None):
             raise ValueError(f"the index {taken!r} would replace a file of records")
         for file, name in enumerate(names):
-            first, end = self._firsts[file : file + 2]
-            index.write_index(name, self._bounds[first + file : end + file + 1])
+            index.write_index(name, self._file_bounds(file))
         return names

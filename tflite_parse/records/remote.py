@@ -148,7 +148,7 @@ def open_to_read(url: str, block_size: int | None = None) -> IO[bytes]:
 
 
 def read_ranges(urls: Sequence[str], starts: Sequence[int], sizes: Sequence[int]) -> list[bytes]:
-    """With zeros past the end of a file. A store gets all its ranges at once, to overlap them."""
+    """A store gets all its ranges at once, to overlap them."""
     located = {url: _locate(url) for url in set(urls)}
     results = [b""] * len(urls)
     for system in {system for system, _ in located.values()}:
@@ -162,7 +162,7 @@ def read_ranges(urls: Sequence[str], starts: Sequence[int], sizes: Sequence[int]
                     raise data
                 if len(data) > sizes[row]:
                     raise OSError("the server does not serve ranges, which random access needs")
-            results[row] = data.ljust(sizes[row], b"\0")
+            results[row] = data
     return results
 
 
