@@ -117,3 +117,17 @@ def test_a_model_that_accepts_none_asks_for_real_ones(tf, tmp_path):
 
     with pytest.raises(tp.ModelError, match=r"assertion failed.*--records"):
         made_up(save(tf, tmp_path, number(tf), body))
+
+
+def test_ids_and_their_weights_come_in_equal_numbers(tf, tmp_path):
+    def body(parsed):
+        ids, weights = parsed["id"], parsed["weight"]
+        products = tf.cast(ids.values, tf.float32) * weights.values
+        return {"y": tf.reduce_sum(products) + tf.zeros(ids.dense_shape[:1])}
+
+    features = {"id": tf.io.VarLenFeature(tf.int64), "weight": tf.io.VarLenFeature(tf.float32)}
+    records = make_up_records(load_signature(save(tf, tmp_path, features, body), None))
+    specs = {"id": tp.VarLenFeature("int64"), "weight": tp.VarLenFeature("float32")}
+    parsed = [tp.parse_single_example(record, specs) for record in records]
+    counts = {(each["id"].values.size, each["weight"].values.size) for each in parsed}
+    assert counts == {(count, count) for count in (0, 1, 2, 3, 7)}

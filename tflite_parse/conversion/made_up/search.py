@@ -99,6 +99,7 @@ class _Search:
         self._rng = random.Random(0)
         self._choices = [_find_forms(signature, each, self._rng) for each in features]
         self._forms, self._first, self._first_outputs = self._find_first()
+        self._takes_pairs = not signature.fixed_batch_size and self._runs_twice(self._first)
         self._prefer_likeliest_forms()
 
     def _steps(self, index: int, form: _Form, change: _Round) -> Steps:
@@ -134,6 +135,14 @@ class _Search:
 
     def _run(self, draft: Draft) -> dict[str, Array]:
         return self._signature(fill_batch([self._encode(draft)], self._signature.fixed_batch_size))
+
+    def _runs_twice(self, draft: Draft) -> bool:
+        """Alone, a list of ids may pass with too few weights, as one value broadcasts."""
+        try:
+            self._signature([self._encode(draft)] * 2)
+        except ModelError:
+            return False
+        return True
 
     def _guesses(self) -> Iterator[list[_Form]]:
         """Each feature's first form, then each one's second, and in the end random ones."""
@@ -174,6 +183,8 @@ class _Search:
         try:
             outputs = self._run(draft)
         except ModelError:
+            return False
+        if self._takes_pairs and not self._runs_twice(draft):
             return False
         count = self._signature.fixed_batch_size or 1
         return all(
