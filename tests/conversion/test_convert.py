@@ -73,6 +73,20 @@ def test_dense_tables_tables_of_vectors_and_empty_tables(tf, tmp_path):
     }
 
 
+def test_a_zero_factor_and_a_large_offset_survive_the_converter(tf, tmp_path):
+    """tft.scale_to_gaussian has such a factor."""
+    gate, weights = tf.Variable(0.0), tf.Variable([[0.3], [0.7]])
+
+    def body(parsed):
+        return {"gated": parsed["x"] * gate + 1, "y": (parsed["x"] - 1_000_000.5) @ weights}
+
+    save(tf, tmp_path, number(tf, [2]), body, gate=gate, weights=weights)
+    records = encode("x", [[1_000_001.0, 1_000_002.0]] * 3)
+    outputs = tp.Model(tp.convert(tmp_path, records=records))(records)
+    assert outputs["gated"].tolist() == [[1, 1]] * 3
+    np.testing.assert_allclose(outputs["y"], [[1.2]] * 3, rtol=1e-6)
+
+
 def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
     v1 = tf.compat.v1
     v1.disable_control_flow_v2()

@@ -23,10 +23,12 @@ def _advice(model: SavedModel, keys: Sequence[str]) -> str:
     return "Export the model without that part, or from a newer TensorFlow"
 
 
-def run_converter(model: SavedModel, keys: Sequence[str], dynamic_range: bool = False) -> bytes:
+def run_converter(
+    model: SavedModel, keys: Sequence[str], is_cautious: bool, dynamic_range: bool = False
+) -> bytes:
     """The converter's own exception, with its whole dump, is the cause of the ModelError."""
     with tempfile.TemporaryDirectory(prefix="tflite-parse-") as folder:
-        write_cured(model, keys, Path(folder))
+        write_cured(model, keys, Path(folder), is_cautious)
         # from_saved_model makes one of these too, after it has loaded the model for nothing.
         converter = lite.TFLiteSavedModelConverterV2(folder, {"serve"}, list(keys))
         sets = tf.lite.OpsSet

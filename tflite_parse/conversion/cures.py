@@ -7,13 +7,14 @@ and variable from the loaded model, and has nothing else but the chosen signatur
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from tflite_parse._values import Array
 from tflite_parse.conversion._tensorflow import saved_model_pb2, tf
 from tflite_parse.conversion.confinement import confine_reading
+from tflite_parse.conversion.flow import Flow, Node, call_instead
 from tflite_parse.conversion.folder import INIT_SIGNATURE
 from tflite_parse.conversion.graphs import GraphDef, all_nodes, replace_node
 from tflite_parse.conversion.saved_model import REFERENCE_VARIABLE_OPS, SavedModel
@@ -87,10 +88,39 @@ def _end_in_identities(meta_graph: Any) -> None:
         output.name = f"{node.name}:0"
 
 
-def write_cured(model: SavedModel, keys: Sequence[str], target: Path) -> None:
+def _with_hidden_operand(op: str, position: int) -> Callable[[Any, Any], Any]:
+    def compute(x: Any, y: Any) -> Any:
+        operands = [x, y]
+        zero = tf.cast(tf.size(operands[1 - position]) < 0, x.dtype)  # known only as it runs
+        operands[position] += zero
+        return getattr(tf.raw_ops, op)(x=operands[0], y=operands[1])
+
+    return compute
+
+
+def _hide_constants(model: SavedModel, keys: Sequence[str], graph: GraphDef) -> None:
+    """Keeps the converter from two of its shortcuts, at some cost in speed.
+
+    It turns `x * 0` into an empty tensor if the batch size is open. And it moves the `c` of `x - c`
+    into the bias of the next layer, where a large one swamps the rest.
+    """
+    flow = Flow(graph)
+    varying: dict[Node, set[int]] = {}  # the operands that depend on the records
+    for key in keys:
+        (records,) = model.folder.signatures[key].inputs.values()
+        for node, position in flow.downstream(flow.port(records.name), frozenset()):
+            varying.setdefault(node, set()).add(position)
+    for node, positions in varying.items():
+        if node.op in ("Mul", "Sub") and len(positions) == 1:
+            call_instead(graph, node, _with_hidden_operand(node.op, 1 - positions.pop()))
+
+
+def write_cured(model: SavedModel, keys: Sequence[str], target: Path, is_cautious: bool) -> None:
     """`target` is an empty folder."""
     graph = signature_graph(model.folder, keys)
     confine_reading(graph, [])  # the converter runs ops too, to fold constants
+    if is_cautious:
+        _hide_constants(model, keys, graph)
     with tf.Graph().as_default() as additions, additions.name_scope(_OURS):
         imports = embed_tables(model, graph)
         _drop_references(model, graph)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tflite_parse._values import Array
@@ -60,6 +60,20 @@ def _name_ports(node: Node, arguments: Any, ports: Iterator[Port]) -> dict[str, 
         return int(node.attr(argument.number_attr).i) if argument.number_attr else 1
 
     return {argument.name: list(itertools.islice(ports, count(argument))) for argument in arguments}
+
+
+def call_instead(graph: GraphDef, node: Node, function: Callable[..., Any]) -> None:
+    """Makes a node with one output call a function of its inputs, which joins the graph."""
+    arguments = op_registry.get(node.op).input_arg
+    specs = [tf.TensorSpec(None, each.type or node.attr(each.type_attr).type) for each in arguments]
+    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
+    definition = graph.library.function.add()
+    definition.CopyFrom(traced.function_def)
+    definition.signature.name = f"tflite_parse_{len(graph.library.function)}"
+    (output,), (name,) = definition.signature.output_arg, node.outputs
+    definition.ret[name] = definition.ret.pop(output.name)
+    output.name, node.proto.op = name, definition.signature.name
+    node.proto.ClearField("attr")
 
 
 class Flow:

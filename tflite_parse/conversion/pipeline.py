@@ -123,6 +123,7 @@ class Converter:
         self._keys, self._left_out = choose(folder, options.signatures)
         self._required = self._keys if options.signatures else self._keys[:1]
         self._model = SavedModel(folder, self._keys)
+        self._is_cautious = False
 
     @property
     def main(self) -> Signature:
@@ -158,7 +159,7 @@ class Converter:
     def _convert(self, keys: list[str]) -> tuple[bytes, list[str]]:
         """Also returns the signatures that it has."""
         try:
-            content = run_converter(self._model, keys)
+            content = run_converter(self._model, keys, self._is_cautious)
         except ModelError as error:
             for key in keys[1:] or keys:  # the main one may convert alone
                 self._leave_out(key, error)
@@ -181,7 +182,7 @@ class Converter:
             records = {each.signature: each.records for each in references}
             return quantization.to_int8(content, records, self._options.resolver)
         keys = [each.signature.key for each in references]
-        return run_converter(self._model, keys, dynamic_range=True)
+        return run_converter(self._model, keys, self._is_cautious, dynamic_range=True)
 
     def _finish(self, content: bytes, references: list[Reference], is_exact: bool) -> list[Proof]:
         """Optimizes and proves. Unless it `is_exact`, values may be off by any amount."""
@@ -200,6 +201,10 @@ class Converter:
                 raise OutputsDifferError("\n".join(proofs[-1].difference_lines()))
         return proofs
 
+    def _convert_and_prove(self, references: dict[str, Reference]) -> tuple[bytes, list[Proof]]:
+        content, keys = self._convert(list(references))
+        return content, self._finish(content, [references[key] for key in keys], is_exact=True)
+
     def run(self, records: Sequence[bytes] | None) -> Conversion:
         """With no records, it makes some up."""
         options = self._options
@@ -208,15 +213,19 @@ class Converter:
         options.progress(f"Running TensorFlow on {len(records) if records else 'made-up'} records")
         found = self._references(records)
         options.progress("Converting")
-        content, keys = self._convert(list(found))
-        references = [found[key] for key in keys]
-        proofs = self._finish(content, references, is_exact=True)
+        try:
+            content, proofs = self._convert_and_prove(found)
+        except OutputsDifferError:
+            options.progress("The answers differ; converting again, with fewer shortcuts")
+            self._is_cautious = True
+            content, proofs = self._convert_and_prove(found)
+        references = [proof.reference for proof in proofs]
         float_size = len(proofs[0].model.file.content)
         if options.quantize:
             options.progress(f"Quantizing to {options.quantize}")
             content = self._quantize(content, references)
             proofs = self._finish(content, references, is_exact=False)
-        fusions = _find_fusions(content, keys[0]) if options.optimize else []
+        fusions = _find_fusions(content, self.main.key) if options.optimize else []
         return Conversion(options, proofs, self._left_out, float_size, fusions)
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tflite_parse._values import Array
 from tflite_parse.conversion._tensorflow import tf
-from tflite_parse.conversion.flow import Flow, Node
+from tflite_parse.conversion.flow import Flow, Node, call_instead
 from tflite_parse.conversion.graphs import GraphDef, replace_node
 from tflite_parse.conversion.saved_model import SavedModel
 
@@ -43,19 +42,6 @@ def _fill(table: Node, keys: Array, values: Array, name: str) -> tuple[Any, Any]
     return handle, tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=keys, values=values)
 
 
-def _call_instead(graph: GraphDef, node: Node, function: Callable[..., Any], *dtypes: Any) -> None:
-    """The function takes the node's inputs: a table, and then tensors of these types."""
-    specs = [tf.TensorSpec((), tf.resource), *(tf.TensorSpec(None, each) for each in dtypes)]
-    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
-    definition = graph.library.function.add()
-    definition.CopyFrom(traced.function_def)
-    (output,), (name,) = definition.signature.output_arg, node.outputs
-    definition.ret[name] = definition.ret.pop(output.name)
-    definition.signature.name = f"tflite_parse_{len(graph.library.function)}"
-    output.name, node.proto.op = name, definition.signature.name
-    node.proto.ClearField("attr")
-
-
 def _read_by_position(graph: GraphDef, reader: Node, values: Array) -> None:
     def find(table: Any, keys: Any, default: Any) -> Any:
         absent = tf.constant(_ABSENT, tf.int64)
@@ -64,9 +50,9 @@ def _read_by_position(graph: GraphDef, reader: Node, values: Array) -> None:
         return tf.gather(tf.concat([default_row, values], axis=0), found + 1)
 
     if reader.op == "LookupTableFindV2":
-        _call_instead(graph, reader, find, reader.attr("Tin").type, reader.attr("Tout").type)
+        call_instead(graph, reader, find)
     else:
-        _call_instead(graph, reader, lambda _: tf.constant(len(values), tf.int64))
+        call_instead(graph, reader, lambda _: tf.constant(len(values), tf.int64))
 
 
 def embed_tables(model: SavedModel, graph: GraphDef) -> list[Any]:
