@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import zlib
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tflite_parse.runtime.images.libraries import open_image
 
 _GRAY, _RGB, _PALETTE, _GRAY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _FIRST_CHUNK_AT, _DEPTH_AT, _COLOR_TYPE_AT = 8, 24, 25
-_CHUNK_HEADER, _CHECKSUM_BYTES = struct.Struct(">I4s"), 4
+_CHUNK_HEADER, _CHECKSUM = struct.Struct(">I4s"), struct.Struct(">I")
 _GRAY_WEIGHTS = np.array([9797, 19234, 3737], np.uint32)  # of 2**15
 _SRGB_GAMMA = 0.45455
 
@@ -34,15 +35,23 @@ def _samples(image: Any, data: bytes, depth: int, color_type: int) -> Array:
     return np.stack([high, low], axis=-1).view(">u2")[..., 0].astype(np.uint16)
 
 
-def _chunk(data: bytes, name: bytes) -> bytes | None:
-    """One that comes before the pixels, as it is stored; Pillow's versions each adjust some."""
-    at = _FIRST_CHUNK_AT
-    while (header := _CHUNK_HEADER.unpack_from(data, at))[1] != b"IDAT":
-        at += _CHUNK_HEADER.size
-        if header[1] == name:
-            return data[at : at + header[0]]
-        at += header[0] + _CHECKSUM_BYTES
-    return None
+def _read_chunks(data: bytes) -> dict[bytes, bytes]:
+    """Those before the pixels, as they are stored, since Pillow's versions each adjust some.
+
+    Checks the checksums of the rest, as Pillow does not while it loads.
+    """
+    chunks: dict[bytes, bytes] = {}
+    at, has_pixels = _FIRST_CHUNK_AT, False
+    while (header := _CHUNK_HEADER.unpack_from(data, at))[1] != b"IEND":
+        (size, name), start = header, at + _CHUNK_HEADER.size
+        content, (checksum,) = data[start : start + size], _CHECKSUM.unpack_from(data, start + size)
+        has_pixels |= name == b"IDAT"
+        if not has_pixels:
+            chunks.setdefault(name, content)
+        elif zlib.crc32(content, zlib.crc32(name)) != checksum:
+            raise OSError(f"the checksum of its {name!r} chunk is wrong")
+        at = start + size + _CHECKSUM.size
+    return chunks
 
 
 def _look_up(table: bytes, indices: Array, width: int, filler: bytes) -> Array:
@@ -82,12 +91,12 @@ def _to_gray(colors: Array, info: dict[str, Any]) -> Array:
 
 def decode_png(data: bytes, channels: int, is_deep: bool) -> Array:
     """The result has 16 bits if `is_deep`, and else 8."""
-    open_image("Png", data).verify()  # loading alone does not check the pixels' checksums
     image, depth, color_type = open_image("Png", data), data[_DEPTH_AT], data[_COLOR_TYPE_AT]
-    samples, transparent = _samples(image, data, depth, color_type), _chunk(data, b"tRNS")
+    chunks = _read_chunks(data)
+    samples, transparent = _samples(image, data, depth, color_type), chunks.get(b"tRNS")
     if color_type == _PALETTE:
         channels = channels or (4 if transparent else 3)
-        pixels = _look_up(_chunk(data, b"PLTE") or b"", samples, 3, b"\0")
+        pixels = _look_up(chunks.get(b"PLTE", b""), samples, 3, b"\0")
     else:
         channels = channels or samples.shape[-1]
         pixels = samples[..., : 3 if color_type in (_RGB, _RGBA) else 1]
