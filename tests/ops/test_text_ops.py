@@ -15,6 +15,7 @@ from support.tensors import INDEX_TYPES, SHAPES, SOMETIMES, spoil
 from support.text import ANY_TEXT, VALID_TEXT, texts
 
 from tflite_parse._native.text import c_takes_replacement
+from tflite_parse.runtime.text_ops import LIBRARY_OPS, REGEX_OPS
 
 KERAS_PATTERN = r'[!"#$%&()\*\+,-\./:;<=>?@\[\\\]^_`{|}~\']'
 VECTORS = st.integers(0, 4)
@@ -181,3 +182,17 @@ def test_which_patterns_c_takes(pattern, rewrite, is_taken):
 def test_an_invalid_rewrite_is_refused_where_tensorflow_only_logs_it(rewrite):
     with pytest.raises(RuntimeError, match="invalid escape"):
         run_text_op("StaticRegexReplace", {"pattern": "a", "rewrite": rewrite}, strings([b"a"]))
+
+
+@given(
+    OTHER_PATTERNS.filter("(".__ne__) | st.just(r"\Qa."), st.lists(ANY_TEXT, min_size=1, max_size=8)
+)
+def test_long_texts_give_the_same_through_arrow(pattern, text):
+    pytest.importorskip("pyarrow")
+    copies = 1 + 1024 // max(sum(map(len, text)), 8)
+    for op, options in [("StaticRegexReplace", {"rewrite": r"<\0>"}), ("StaticRegexFullMatch", {})]:
+        run = {each.name: each for each in (*LIBRARY_OPS.values(), *REGEX_OPS)}[op].function
+        few, many = (
+            run([strings(t)], options | {"pattern": pattern})[0] for t in (text, text * copies)
+        )
+        assert many.tolist() == few.tolist() * copies

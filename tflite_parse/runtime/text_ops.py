@@ -15,6 +15,7 @@ from tflite_parse._values import Array, encode_text
 from tflite_parse.runtime.python_op import PythonOp
 
 _REWRITE_ESCAPE = re.compile(rb"\\(.?)", re.DOTALL)
+_FEWEST_BYTES_FOR_ARROW = 1024
 
 
 def _map(function: Callable[[bytes], Any], tensor: Array, dtype: type = object) -> list[Array]:
@@ -89,15 +90,44 @@ def _texts(inputs: list[Array], attrs: dict[str, Any], *names: str) -> list[byte
     return list(map(encode_text, values))
 
 
+def _arrow_texts(tensor: Array, pattern: bytes) -> Any:
+    """As an Arrow array, if pyarrow is installed and they are long enough to gain; or else None.
+
+    Arrow has RE2 too. It compiles the pattern on each call, but then takes all texts in one go.
+    """
+    if tensor.dtype != object or sum(map(len, tensor.flat)) < _FEWEST_BYTES_FOR_ARROW:
+        return None
+    if rb"\Q" in pattern:  # left open, it would quote the end of the group that is put around it
+        return None
+    try:
+        import pyarrow
+    except ImportError:
+        return None
+    # A view is not checked for UTF-8, and as binary, RE2 would take the texts for Latin-1.
+    return pyarrow.array(tensor.ravel(), pyarrow.large_binary()).view(pyarrow.large_string())
+
+
 def _regex_replace(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
     pattern, rewrite = _texts(inputs, attrs, "pattern", "rewrite")
-    return _map(_replacer(pattern, rewrite, bool(attrs.get("replace_global", True))), inputs[0])
+    tensor, is_global = inputs[0], bool(attrs.get("replace_global", True))
+    replacer = _replacer(pattern, rewrite, is_global)
+    if is_global and (texts := _arrow_texts(tensor, pattern)):
+        from pyarrow import compute
+
+        replaced = compute.replace_substring_regex(texts, pattern, rewrite).view("large_binary")
+        return [replaced.to_numpy(zero_copy_only=False).reshape(tensor.shape)]
+    return _map(replacer, tensor)
 
 
 def _regex_full_match(inputs: list[Array], attrs: dict[str, Any]) -> list[Array]:
     (pattern,) = _texts(inputs, attrs, "pattern")
-    regex = _compile(pattern)
-    return _map(lambda text: regex.fullmatch(text) is not None, inputs[0], bool)
+    tensor, regex = inputs[0], _compile(pattern)
+    if texts := _arrow_texts(tensor, pattern):
+        from pyarrow import compute
+
+        matches = compute.match_substring_regex(texts, rb"\A(?:%b)\z" % pattern)
+        return [matches.to_numpy(zero_copy_only=False).reshape(tensor.shape)]
+    return _map(lambda text: regex.fullmatch(text) is not None, tensor, bool)
 
 
 def needs_library(op: str, attrs: dict[str, Any]) -> bool:
