@@ -3,7 +3,7 @@
 
 #include "base/strings.h"
 
-#define MIN_POOLED_BYTES (32 * 1024)
+#define MIN_POOLED_BYTES (4 * 1024)
 #define SLAB_BYTES 1008  // NumPy recycles blocks of under 1,024
 #define MAX_SLICE_BYTES 256
 #define SLICE_ALIGNMENT 16

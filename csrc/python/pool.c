@@ -1,27 +1,38 @@
-// malloc gives large blocks back to the system, and faulting them in again can cost more than
+// malloc gives freed memory back to the system, and faulting it in again can cost more than
 // parsing. So the blocks of dead arrays wait here for the next batch. The GIL guards them.
 #include "python/glue.h"
 
 #include "base/platform.h"
 
-#define POOL_BYTES (64 * 1024 * 1024)
-#define POOL_BLOCKS 128
-#define HUGE_PAGE_BYTES (2 * 1024 * 1024)
+#define POOL_BITS 26
+#define POOL_BYTES ((size_t)1 << POOL_BITS)
+// Blocks come in four sizes for each power of two, so that one serves batches of about its size.
+#define SIZE_CLASSES (4 * POOL_BITS + 1)
 
-typedef struct {
+typedef struct Block {
   size_t size;
+  struct Block *older;  // of the same size
   _Alignas(64) uint8_t data[];
 } Block;
 
 static struct {
-  Block *blocks[POOL_BLOCKS];  // oldest first
-  size_t count;
+  Block *newest[SIZE_CLASSES];
   size_t bytes;
+  size_t next_evicted;  // the classes take turns
 } pool;
 
-static Block *remove_block(size_t index) {
-  Block *block = pool.blocks[index];
-  memmove(pool.blocks + index, pool.blocks + index + 1, (--pool.count - index) * sizeof block);
+// For a size of at least 8 and at most POOL_BYTES, which is rounded up to that of its class.
+static size_t size_class(size_t *size) {
+  int step_bits = 61 - __builtin_clzll(*size - 1);
+  size_t steps = ((*size - 1) >> step_bits) + 1;
+  *size = steps << step_bits;
+  return 4 * (size_t)step_bits + steps;
+}
+
+static Block *remove_newest(size_t kind) {
+  Block *block = pool.newest[kind];
+  if (!block) return NULL;
+  pool.newest[kind] = block->older;
   pool.bytes -= block->size;
   return block;
 }
@@ -31,9 +42,12 @@ static void recycle_block(Block *block) {
     tp_free_aligned(block);
     return;
   }
-  while (pool.count == POOL_BLOCKS || pool.bytes + block->size > POOL_BYTES)
-    tp_free_aligned(remove_block(0));
-  pool.blocks[pool.count++] = block;
+  while (pool.bytes + block->size > POOL_BYTES) {
+    tp_free_aligned(remove_newest(pool.next_evicted++ % SIZE_CLASSES));
+  }
+  Block **newest = &pool.newest[size_class(&block->size)];
+  block->older = *newest;
+  *newest = block;
   pool.bytes += block->size;
 }
 
@@ -42,13 +56,8 @@ static void recycle_capsule(PyObject *capsule) {
 }
 
 static Block *take_block(size_t size) {
-  for (size_t i = pool.count; i-- > 0;) {
-    if (pool.blocks[i]->size >= size && pool.blocks[i]->size - size <= size / 4)
-      return remove_block(i);
-  }
-  // Some room to spare lets the block serve a slightly larger batch.
-  size += TP_MIN(size / 16, HUGE_PAGE_BYTES);
-  Block *block = tp_allocate_aligned(_Alignof(Block), sizeof(Block) + size);
+  Block *block = size <= POOL_BYTES ? remove_newest(size_class(&size)) : NULL;
+  if (!block) block = tp_allocate_aligned(_Alignof(Block), sizeof(Block) + size);
   if (block) block->size = size;
   return block;
 }

@@ -41,6 +41,21 @@ def test_a_later_batch_needs_few_fresh_pages(monkeypatch, dtype):
     assert parsed < plainly / 3
 
 
+@measures_memory
+def test_many_arrays_of_middling_size_need_no_fresh_pages():
+    code = """
+        import resource, tflite_parse as tp
+        spec = {f"k{i}": tp.FixedLenFeature([], "int64", 0) for i in range(300)}
+        parser, records = tp.Parser(spec, 1), [b""] * 1024
+        for _ in range(2):
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            for _ in range(10):
+                parser(records)
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+    """
+    assert int(run_python(code)) < 300  # one call's results fill 600 pages
+
+
 def test_tiny_arrays_share_a_slab_but_no_values():
     keys = [f"k{i}" for i in range(200)]
     parser = tp.Parser(dict.fromkeys(keys, tp.FixedLenFeature([3], "float32", [0, 0, 0])))
