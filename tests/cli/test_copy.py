@@ -108,3 +108,12 @@ def test_parquet_is_read_on_past_a_bad_row_group_and_a_bad_value(tmp_path):
     assert "record 0: 10 rows cannot be read" in group
     assert "record 25: feature 'x'" in value
     assert "sound records: 19, problems: 2" in summary
+
+
+def test_a_shard_number_may_follow_the_suffix(tmp_path):
+    cli("copy", TRIPS, "-o", tmp_path / "a.jsonl@2.gz")
+    assert gzip.decompress((tmp_path / "a.jsonl-00000-of-00002.gz").read_bytes()).startswith(b"{")
+    tp.write_records(tmp_path / "b.gz@1", [b"x"])
+    assert gzip.decompress((tmp_path / "b.gz-00000-of-00001").read_bytes()) == framed([b"x"])
+    with pytest.raises(ValueError, match="zstd cannot be written"):
+        tp.write_records(tmp_path / "c.zst@2", [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any, cast
@@ -30,20 +31,24 @@ _FOREIGN_SUFFIXES = {
     **{f".{name}": name for name in ("xz", "lzma", "lz4", "lzo", "zip", "7z", "deflate")},
     ".br": "Brotli",
 }
+_SHARD_NUMBER = re.compile(r"-\d+-of-\d+$")
 
 
-def _suffix(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
+def _split_suffix(path: str) -> tuple[str, str]:
+    """A shard's number may stand before or after its suffix."""
+    stem, suffix = os.path.splitext(_SHARD_NUMBER.sub("", path))
+    return stem, suffix.lower()
 
 
 def foreign_suffix(path: str) -> str | None:
     """The name of a compression that the path promises and we lack."""
-    return _FOREIGN_SUFFIXES.get(_suffix(path))
+    return _FOREIGN_SUFFIXES.get(_split_suffix(path)[1])
 
 
 def format_suffix(path: str) -> str:
     """The suffix, or the one before it if that only names a compression."""
-    return _suffix(os.path.splitext(path)[0] if _suffix(path) in _SUFFIXES else path)
+    stem, suffix = _split_suffix(path)
+    return _split_suffix(stem)[1] if suffix in _SUFFIXES else suffix
 
 
 def choose_compression(path: str, compression: str | None = None) -> str:
@@ -51,7 +56,7 @@ def choose_compression(path: str, compression: str | None = None) -> str:
     if compression is None:
         if name := foreign_suffix(path):
             raise ValueError(f"{printable(path)}: {name} cannot be written; use .gz or .zlib")
-        return _SUFFIXES.get(_suffix(path), "none")
+        return _SUFFIXES.get(_split_suffix(path)[1], "none")
     wrapper = compression.lower() or "none"
     if wrapper not in ("none", *WINDOW_BITS):
         raise ValueError(f"compression must be 'gzip', 'zlib' or 'none', not {compression!r}")
