@@ -163,3 +163,13 @@ def test_an_index_never_replaces_its_records(tmp_path):
     with pytest.raises(ValueError, match="would replace a file of records"):
         tp.RecordSource(tmp_path / "a").write_indexes([tmp_path / "." / "a"])
     assert list(tp.read_records(tmp_path / "a")) == RECORDS[:3]
+
+
+def test_indexes_are_found_in_a_store(tmp_path):
+    url = f"memory:/{tmp_path}/a@2"
+    tp.write_records(url, RECORDS[:4])
+    tp.RecordSource(url).write_indexes()
+    assert list(tp.RecordSource(url)) == RECORDS[:4]
+    tp.write_records(url, RECORDS[:6])
+    with pytest.raises(tp.RecordFileError, match="is stale"):
+        tp.RecordSource(url)

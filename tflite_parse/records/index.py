@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import contextlib
 import io
 import os
 from typing import IO
@@ -91,11 +92,22 @@ def _load(file: IO[bytes], path: str, size: int, index_path: str) -> Array:
     return bounds
 
 
-def find_index(path: str) -> str | None:
-    """`a.tfrecord.idx` or `a.idx`, with any of the usual suffixes. Only local files are tried."""
+def _index_names(path: str) -> list[str]:
     stem, suffix = os.path.splitext(path)
     stems = [path, stem] if suffix in _RECORD_SUFFIXES else [path]
-    return next(filter(os.path.isfile, (s + end for s in stems for end in INDEX_SUFFIXES)), None)
+    return [each + end for each in stems for end in INDEX_SUFFIXES]
+
+
+def find_indexes(paths: list[str]) -> list[str | None]:
+    """For each `a.tfrecord`: `a.tfrecord.idx` or `a.idx`, with any of the usual suffixes."""
+    stored: set[str] = set()
+    for url in {p.rpartition("/")[0]: p for p in paths if remote.is_url(p)}.values():
+        with contextlib.suppress(OSError):  # a store may let its files be read, but not listed
+            stored |= set() if remote.is_web(url) else remote.list_beside(url)
+    return [
+        next((name for name in _index_names(path) if name in stored or os.path.isfile(name)), None)
+        for path in paths
+    ]
 
 
 def frame_bounds(path: str, index_path: str | None) -> Array:

@@ -82,9 +82,7 @@ def _list_folder(folder: str) -> list[str]:
 def _list_shards(pattern: str) -> list[str]:
     if remote.is_web(pattern):
         return list(shard_names(pattern))
-    exists: Any = os.path.exists
-    if remote.is_url(pattern):  # one listing costs less than a request for each
-        exists = set(remote.list_folder(pattern.rpartition("/")[0] + "/", 1)).__contains__
+    exists = remote.list_beside(pattern).__contains__ if remote.is_url(pattern) else os.path.exists
     if missing := next((path for path in shard_names(pattern) if not exists(path)), None):
         raise remote.not_found(missing)
     return list(shard_names(pattern))

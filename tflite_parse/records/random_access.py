@@ -59,7 +59,7 @@ class RecordSource:
         self._paths = _list_paths(paths)
         self._indexes: Sequence[str | None] = [None] * len(self._paths)
         if indexes is None:
-            self._indexes = list(map(index.find_index, self._paths))
+            self._indexes = index.find_indexes(self._paths)
         elif indexes is not False:
             self._indexes = self._one_for_each(_list_paths(indexes))
         bounds = list(map(index.frame_bounds, self._paths, self._indexes))
@@ -144,7 +144,8 @@ class RecordSource:
     def write_indexes(self, paths: Iterable[PathLike] | None = None) -> list[str]:
         """Writes an index for each file, by default beside it, and returns their paths."""
         if paths is None:
-            names = [index.find_index(path) or f"{path}.idx" for path in self._paths]
+            found = zip(index.find_indexes(self._paths), self._paths, strict=True)
+            names = [name or f"{path}.idx" for name, path in found]
         else:
             each = [paths] if isinstance(paths, str | os.PathLike) else paths
             names = self._one_for_each([os.fspath(path) for path in each])

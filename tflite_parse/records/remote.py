@@ -93,6 +93,11 @@ def list_folder(url: str, depth: int | None = None) -> list[str]:
         return _urls(url, system, path, system.find(path, maxdepth=depth))
 
 
+def list_beside(url: str) -> set[str]:
+    """The files in the same folder. One listing costs less than a request for each."""
+    return set(list_folder(url.rpartition("/")[0] + "/", 1))
+
+
 def glob(url: str) -> list[str]:
     with _naming(url):
         system, path = _locate(url)
