@@ -4,6 +4,7 @@ import json
 
 from support import DATA, models, wire
 from support.command import FARES, TRIPS, cli
+from support.frames import framed
 from support.graphs import FAULTS
 
 import tflite_parse as tp
@@ -43,6 +44,12 @@ def test_inspecting_records():
     assert report["features"]["extras"]["lengths"] == {"min": 1, "mean": 1.5, "max": 2}
     text = cli("inspect", "-", text='{"a\\u001b": 1}\n{"a\\u001b": "x"}')
     assert "a\\x1b  CONFLICT: int64 in record 0 but string in record 1" in text
+
+
+def test_fields_that_no_example_has_are_not_passed_over_in_silence():
+    record = tp.encode_example({"a": 1})
+    text = cli("inspect", "-", text=framed([record, record + b"\x18\x01"]))
+    assert "Not every field is shown: standard input, record 1" in text
 
 
 def test_what_is_fused_and_what_stopped_the_rest():

@@ -12,13 +12,18 @@ from tflite_parse.harness.json_specs import specs_to_json
 from tflite_parse.parsing.inference import describe_conflict, infer_from_survey
 from tflite_parse.parsing.survey import KeyCounts, Survey
 from tflite_parse.records.blocks import RecordBatch
+from tflite_parse.records.sifting import check_examples
+
+
+def _add_batch(survey: Survey, batch: RecordBatch) -> None:
+    with batch.locating(-survey.records):
+        survey.add(batch.records)
 
 
 def survey_batches(batches: Iterable[RecordBatch]) -> Survey:
     survey = Survey()
     for batch in batches:
-        with batch.locating(-survey.records):
-            survey.add(batch.records)
+        _add_batch(survey, batch)
     return survey
 
 
@@ -50,8 +55,22 @@ def _describe_survey(survey: Survey) -> dict[str, Any]:
     }
 
 
+def _find_other_fields(batch: RecordBatch) -> str | None:
+    """Names the first record with a field that a parser skips, if there is one."""
+    try:
+        with batch.locating():
+            check_examples(batch.records)
+    except ParseError as error:
+        return str(error)
+    return None
+
+
 def _describe_examples(batches: Iterable[RecordBatch]) -> dict[str, Any]:
-    return _describe_survey(survey_batches(batches))
+    survey, other_fields = Survey(), None
+    for batch in batches:
+        _add_batch(survey, batch)
+        other_fields = other_fields or _find_other_fields(batch)
+    return _describe_survey(survey) | {"other_fields": other_fields}
 
 
 def _add_ranking(record: bytes, contexts: Survey, examples: Survey) -> None:

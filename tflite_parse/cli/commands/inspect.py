@@ -107,6 +107,8 @@ def _records_lines(survey: dict[str, Any]) -> Iterator[str]:
         yield f"{count} records"
         yield from _keys_lines("Features", survey["features"], count)
         yield from _keys_lines("Feature lists", survey["feature_lists"], count, " a step")
+        if survey["other_fields"]:
+            yield from ("", f"Not every field is shown: {survey['other_fields']}")
 
 
 def _is_tflite(path: Path) -> bool:
