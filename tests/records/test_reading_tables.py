@@ -105,3 +105,8 @@ def test_sql_on_the_taxi_file():
     assert duckdb.sql(query).fetchall()[0] == (131, pytest.approx(np.mean(fares)))
     query = "select count(*) from trips where payment_type like 'Ca%'"
     assert duckdb.sql(query).fetchall()[0] == (sum(r["payment_type"][0] == b"Cash" for r in rows),)
+
+
+def test_features_that_are_neither_a_spec_nor_a_schema():
+    with pytest.raises(TypeError, match=r"a spec or a pyarrow\.Schema, found list"):
+        tp.read_table([], ["miles"])

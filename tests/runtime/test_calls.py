@@ -347,3 +347,8 @@ def test_records_reach_readers_other_than_the_parsing_op():
     resolver.add_custom("ParseExampleV2", lambda inputs, _: [np.float32([*map(len, inputs[0])])])
     model = tp.Model(graph.with_outputs(x=graph.parse()), resolver=resolver)
     assert model([b"abc", b""])["x"].tolist() == [3, 0]
+
+
+def test_a_model_names_its_file_and_signature():
+    path = FAULTS / "values.tflite"
+    assert repr(tp.Model(path)) == f"Model({str(path)!r}, signature='serving_default')"

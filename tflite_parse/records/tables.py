@@ -79,6 +79,8 @@ def read_table(paths: Paths, features: Features | Any = None) -> RecordTable:
     columns: SpecColumns | SchemaColumns
     if isinstance(features, Mapping):
         columns = SpecColumns(features)
-    else:
+    elif hasattr(features, "__arrow_c_schema__"):
         columns = SchemaColumns(import_pyarrow().schema(features))
+    else:
+        raise TypeError(f"expected a spec or a pyarrow.Schema, found {type(features).__name__}")
     return RecordTable(read, columns.schema, columns)

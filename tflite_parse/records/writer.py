@@ -94,10 +94,10 @@ def write_records(
         raise TypeError("expected an iterable of records, found one string")
     if hasattr(records, "__array__"):
         records = as_batch(records)[0]
-    if not isinstance(path, str | os.PathLike):
+    if not isinstance(path, str | bytes | os.PathLike):
         with compressing(writing_whole(path), choose_compression("", compression)) as stream:
             return _write_frames(stream, _frozen(records))
-    names = output_names(os.fspath(path))
+    names = output_names(os.fsdecode(path))
     wrapper = choose_compression(names[0], compression)
     if len(names) == 1:
         return _write_files(names, records, 0, wrapper)

@@ -86,6 +86,9 @@ class Model:
         """The delegate that runs our kernels, and can time them."""
         return self._start().delegate
 
+    def __repr__(self) -> str:
+        return f"Model({self.file.label!r}, signature={self.signature!r})"
+
     def __call__(
         self, records: Records | Iterable[str], /, **other_inputs: Any
     ) -> dict[str, Array]:
