@@ -19,7 +19,8 @@ from tflite_parse.parsing.specs import read_all_specs
 from tflite_parse.records import json_values
 from tflite_parse.records.blocks import PieceQueue
 from tflite_parse.records.inputs import read_any_format
-from tflite_parse.records.json_examples import JsonEncoder, record_to_json
+from tflite_parse.records.json_encoder import JsonEncoder
+from tflite_parse.records.json_examples import record_to_json
 
 
 def test_a_float_that_rounds_wrongly_by_way_of_float64_survives():

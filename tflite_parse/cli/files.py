@@ -16,7 +16,7 @@ from tflite_parse.records.atomic import replacing
 from tflite_parse.records.blocks import RecordBatch
 from tflite_parse.records.compression import choose_compression, compressing
 from tflite_parse.records.inputs import read_inputs
-from tflite_parse.records.json_examples import JsonEncoder
+from tflite_parse.records.json_encoder import JsonEncoder
 from tflite_parse.records.paths import identity, list_files
 
 if TYPE_CHECKING:

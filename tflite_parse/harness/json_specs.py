@@ -16,7 +16,7 @@ from tflite_parse.parsing.features import (
 )
 from tflite_parse.parsing.specs import dtype_name
 from tflite_parse.records import json_values
-from tflite_parse.records.json_examples import feature_from_json
+from tflite_parse.records.json_encoder import feature_from_json
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind

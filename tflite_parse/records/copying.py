@@ -11,7 +11,8 @@ from tflite_parse.errors import ParseError, printable
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch, raise_error
 from tflite_parse.records.compression import format_suffix
 from tflite_parse.records.inputs import read_any_format
-from tflite_parse.records.json_examples import JsonEncoder, record_to_json
+from tflite_parse.records.json_encoder import JsonEncoder
+from tflite_parse.records.json_examples import record_to_json
 from tflite_parse.records.json_lines import write_json_lines
 from tflite_parse.records.parquet import write_parquet
 from tflite_parse.records.paths import File

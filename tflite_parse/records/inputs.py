@@ -9,7 +9,7 @@ from typing import IO
 
 from tflite_parse._native.frames import has_frame_header
 from tflite_parse.records.blocks import OnError, Piece, PieceQueue, RecordBatch, Source, raise_error
-from tflite_parse.records.json_examples import JsonEncoder
+from tflite_parse.records.json_encoder import JsonEncoder
 from tflite_parse.records.json_lines import JsonLinesSource
 from tflite_parse.records.parquet import ParquetSource
 from tflite_parse.records.paths import File, label, list_files, open_file

@@ -13,7 +13,8 @@ from tflite_parse.errors import ParseError
 from tflite_parse.records import json_values
 from tflite_parse.records.blocks import OnError, Piece, RecordBatch
 from tflite_parse.records.inflation import StreamError
-from tflite_parse.records.json_examples import JsonEncoder, record_to_json
+from tflite_parse.records.json_encoder import JsonEncoder
+from tflite_parse.records.json_examples import record_to_json
 from tflite_parse.records.streams import Stream
 
 _LINES_AT_A_TIME = 256

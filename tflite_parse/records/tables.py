@@ -8,10 +8,11 @@ from typing import Any
 from tflite_parse.parsing.columns import import_pyarrow
 from tflite_parse.parsing.specs import Features
 from tflite_parse.records.blocks import Piece, PieceQueue, RecordBatch, batch_by_bytes
-from tflite_parse.records.columns import SchemaColumns, SpecColumns, infer_schema
+from tflite_parse.records.columns import SchemaColumns, SpecColumns
 from tflite_parse.records.paths import Paths, Share, list_files
 from tflite_parse.records.reader import read_pieces
 from tflite_parse.records.replay import rereadable
+from tflite_parse.records.schemas import infer_schema
 
 _BATCH_BYTES = 2 * 1024 * 1024
 _MOST_CELLS = 2**21  # in a batch, as a cell takes memory even if its record has nothing for it

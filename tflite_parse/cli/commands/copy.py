@@ -11,7 +11,7 @@ from tflite_parse.records.blocks import Damage
 from tflite_parse.records.compression import choose_compression, compressing
 from tflite_parse.records.copying import FORMATS, Copy, format_of
 from tflite_parse.records.inputs import list_inputs
-from tflite_parse.records.json_examples import JsonEncoder
+from tflite_parse.records.json_encoder import JsonEncoder
 from tflite_parse.records.writer import output_names, write_shards
 
 
