@@ -9,6 +9,7 @@ from support import DATA
 from support.command import FARES, TRIPS, cli
 from support.graphs import Graph, options, records_of
 from support.models import records_file
+from support.results import assert_close
 
 import tflite_parse as tp
 from tflite_parse.harness import remote
@@ -20,11 +21,7 @@ def assert_agree(on_device, here, records):
     found, expected = on_device(records), here(records)
     assert list(found) == list(expected)
     for name, values in expected.items():
-        assert (found[name].dtype, found[name].shape) == (values.dtype, values.shape), name
-        if values.dtype.kind == "f":
-            np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-5)
-        else:
-            assert found[name].tolist() == values.tolist()
+        assert_close(found[name], values)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.graphs import Graph, ints, options, records_of
 from support.models import Open
+from support.results import assert_within
 
 import tflite_parse as tp
 
@@ -119,7 +120,7 @@ def test_rows_that_are_proved_independent_are_so(steps):
             # XNNPACK in LiteRT 2.1.4 may keep an earlier shape for a result with no values.
             if alone[0] is not None and together is not None and alone[0].size:
                 expected = np.concatenate(alone[:count])
-                np.testing.assert_allclose(together, expected, 1e-4, 1e-4, strict=True)
+                assert_within(together, expected, 1e-4, 1e-4)
 
 
 @settings(max_examples=300)
@@ -128,7 +129,7 @@ def test_a_short_batch_is_padded_only_where_that_changes_nothing(steps):
     model = model_of(steps, batch=2)
     full, padded = answer(model, ROWS[:2]), answer(model, ROWS[1:2])
     if full is not None and padded is not None and model.rows.batched:
-        np.testing.assert_allclose(padded, full[1:], 1e-4, 1e-4, strict=True)
+        assert_within(padded, full[1:], 1e-4, 1e-4)
 
 
 @pytest.mark.parametrize("name", sorted(STEPS.keys() - {"reshape", "reshape_for_two", "dense"}))

@@ -53,9 +53,8 @@ def test_pyarrow_reads_either_kind_of_batch_without_copying(batch):
 
 def test_the_schema_does_not_depend_on_the_records(batch):
     for records in ([], RECORDS[1:]):
-        assert pa.table(tp.parse_example(records, SPECS, strings="arrow")).schema == pa.schema(
-            batch
-        )
+        table = pa.table(tp.parse_example(records, SPECS, strings="arrow"))
+        assert table.schema == pa.table(batch).schema
 
 
 @pytest.mark.parametrize("dtype", ["int64", "string"])

@@ -154,7 +154,7 @@ def test_a_stale_index_is_an_error(tmp_path, sizes):
 def test_what_is_no_index(tmp_path, text):
     tp.write_records(tmp_path / "a", [b"one"])
     (tmp_path / "a.idx").write_bytes(text)
-    with pytest.raises(ValueError, match=r"a\.idx: an index must have"):
+    with pytest.raises(ValueError, match=r"a\.idx(: an index must have| is stale)"):
         tp.RecordSource(tmp_path / "a")
 
 

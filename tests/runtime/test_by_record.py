@@ -11,6 +11,7 @@ from support import DATA, models
 from support.command import cli, lines
 from support.graphs import FAULTS, Graph, ints, records_of
 from support.models import Open
+from support.results import assert_within
 
 import tflite_parse as tp
 from tflite_parse.records.json_values import to_json
@@ -54,7 +55,7 @@ def own_rows(model, outputs):
 def assert_same(found, expected):
     found = np.asarray(found, expected.dtype)
     if expected.dtype.kind == "f":
-        np.testing.assert_allclose(found, expected, 1e-4, 1e-5, strict=True)
+        assert_within(found, expected, 1e-4, 1e-5)
     else:
         np.testing.assert_array_equal(found, expected, strict=True)
 

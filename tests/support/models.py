@@ -36,7 +36,8 @@ def invoke(runner, *inputs):
     shapes = [np.shape(value) for value in inputs]
     if getattr(runner, "allocated_for", None) != shapes:
         for detail, shape in zip(details, shapes, strict=True):
-            runner.resize_tensor_input(detail["index"], shape)
+            if shape:  # on aarch64, LiteRT crashes in a resize to a scalar
+                runner.resize_tensor_input(detail["index"], shape)
         runner.allocate_tensors()
         runner.allocated_for = shapes
     for detail, value in zip(details, inputs, strict=True):

@@ -54,9 +54,14 @@ def assert_same(found, expected):
     assert encode(found) == encode(expected)
 
 
+def assert_within(found, expected, rtol, atol):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_allclose(found, expected, rtol, atol)
+
+
 def assert_close(found, expected):
     expected = as_array(expected)
     if expected.dtype.kind == "f":
-        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4, strict=True)
+        assert_within(found, expected, 1e-4, 1e-4)
     else:
         np.testing.assert_array_equal(found, expected, strict=True)

@@ -4,6 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from support.results import assert_within
+
 SHAPES = array_shapes(min_dims=0, max_dims=2, min_side=0, max_side=4)
 INDEX_TYPES = st.sampled_from([np.int32, np.int64])
 SOMETIMES = st.sampled_from([False] * 7 + [True])
@@ -31,7 +33,7 @@ def assert_near(found, expected):
     """As near as the type allows, where the order of a sum or the C library may differ."""
     if expected.dtype.kind in "fc":
         tolerance = 8 * np.finfo(expected.dtype).eps
-        np.testing.assert_allclose(found, expected, tolerance, tolerance, strict=True)
+        assert_within(found, expected, tolerance, tolerance)
     else:
         np.testing.assert_array_equal(found, expected, strict=True)
 
