@@ -37,7 +37,7 @@ def _open_model(stored: GoldenFile, model: Path, signature: str | None, **option
 @click.command()
 @model_options
 @device_options
-@click.argument("golden", type=PATH)
+@click.argument("golden")
 @tolerance_options
 @click.option(
     "--worst",
@@ -56,7 +56,7 @@ def _open_model(stored: GoldenFile, model: Path, signature: str | None, **option
 )
 @json_option
 def check(
-    golden: Path,
+    golden: str,
     rtol: float,
     atol: float | None,
     worst: int,
