@@ -42,7 +42,10 @@ def test_a_later_batch_needs_few_fresh_pages(monkeypatch, dtype):
 
 
 @measures_memory
-def test_many_arrays_of_middling_size_need_no_fresh_pages():
+def test_many_arrays_of_middling_size_need_no_fresh_pages(monkeypatch):
+    # So that glibc gives memory back, whatever else lies on its heap.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "4096")
+    monkeypatch.setenv("MALLOC_TOP_PAD_", "0")
     code = """
         import resource, tflite_parse as tp
         spec = {f"k{i}": tp.FixedLenFeature([], "int64", 0) for i in range(300)}
