@@ -111,6 +111,7 @@ void tp_read_as_scalar(tp_Step *list, tp_Constants fallback);
 // Checks all of a node's options, trusting none. Release the program whether or not this succeeds.
 bool tp_Program_compile(tp_Program *program, tp_Node *node);
 void tp_Program_release(tp_Program *program);
+void tp_Program_take_shortcuts(tp_Program *program);
 
 // For a kind's `compile`. Those that can fail set the node's error, and return false or NULL.
 TP_COLD bool tp_Program_refuse(tp_Program *program, const tp_Step *step, const char *problem);
