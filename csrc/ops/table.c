@@ -103,10 +103,6 @@ TP_INLINE size_t probe(const tp_Table *table, Key key, size_t first) {
   }
 }
 
-TP_INLINE int32_t find(const tp_Table *table, Key key) {
-  return (int32_t)table->slots[probe(table, key, first_slot(table, key))].number - 1;
-}
-
 const tp_Span *tp_copy_strings(tp_Arena *arena, const tp_Span *strings, size_t count) {
   uint64_t total = tp_total_size(strings, count);
   tp_Span *copies = tp_Arena_allocate(arena, count, sizeof *copies);
@@ -137,14 +133,6 @@ bool tp_Table_build(tp_Table *table, tp_Type type, const void *keys, size_t coun
       *slot = (Slot){{key.words[0], key.words[1]}, (uint32_t)key.string.size, (uint32_t)i + 1};
   }
   return true;
-}
-
-int32_t tp_Table_find_string(const tp_Table *table, tp_Span key) {
-  return find(table, string_key(table, key));
-}
-
-int32_t tp_Table_find_integer(const tp_Table *table, int64_t key) {
-  return find(table, integer_key(key));
 }
 
 // Asks for the slots of several keys before it reads any, so that their cache misses overlap.

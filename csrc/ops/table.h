@@ -19,10 +19,8 @@ typedef struct {
 // Returns false if there is no memory for it.
 bool tp_Table_build(tp_Table *table, tp_Type type, const void *keys, size_t count, tp_Arena *arena);
 
-// A table of strings is asked for strings, and one of integers for integers of either width. The
+// A table of strings is asked for strings, and one of integers for integers of either width. Each
 // answer is a position or TP_ABSENT. Nothing outside a key is read.
-int32_t tp_Table_find_string(const tp_Table *table, tp_Span key);
-int32_t tp_Table_find_integer(const tp_Table *table, int64_t key);
 void tp_Table_find_all(const tp_Table *table, tp_Type type, const void *keys, size_t count,
                        int32_t *positions);
 
