@@ -126,3 +126,13 @@ def test_ids_are_checked_against_a_table_that_is_smaller_than_their_range(bound)
     made = model([IDS, bound, ["bag", 1, 1, 1, 0, 0]], "float32", constants=[np.ones((1, 1), "f")])
     with pytest.raises(tp.ParseError, match=r"outside \[0, 0\]"):
         run(made, {"i": [0, 1, 2]})
+
+
+@pytest.mark.parametrize("width", [1, 8, 19])
+@pytest.mark.parametrize(("step", "reduce"), [("sum", np.sum), ("largest", np.max)])
+def test_reductions_of_items_of_any_width(width, step, reduce):
+    table = np.random.default_rng(0).integers(-99, 99, (5, width)).astype(np.float32)
+    made = model([IDS, ["gather", 0, 1, 1, 0], [step, 1]], "float32", width, [table])
+    rows = [[4, 0, 2], [1], [3, 3]]
+    expected = [reduce(table[ids], 0).tolist() for ids in rows]
+    assert run(made, *({"i": ids} for ids in rows)).tolist() == expected

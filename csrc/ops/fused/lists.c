@@ -123,25 +123,34 @@ static bool run_at_most(tp_Run *run, const tp_Step *step) {
   return tp_Run_alias(run, step, tp_Run_input(run, step, 0));
 }
 
-#define REDUCTION(name, Number, Total, start, expression)                              \
-  static bool name(tp_Run *run, const tp_Step *step) {                                 \
-    const int32_t *splits = tp_Run_splits(run, step->inputs[0]);                       \
-    const Number *values = tp_Run_input(run, step, 0);                                 \
-    size_t width = step->width, stride = tp_Step_stride(step);                         \
-    Number *out = tp_Run_result(run, step);                                            \
-    Total *restrict totals =                                                           \
-        out ? tp_Run_reserve(run, step, &run->scratch, width * sizeof(Total)) : NULL;  \
-    for (size_t record = 0; totals && record < run->records; record++) {               \
-      for (size_t j = 0; j < width; j++) totals[j] = start;                            \
-      for (size_t i = (size_t)splits[record]; i < (size_t)splits[record + 1]; i++) {   \
-        for (size_t j = 0; j < width; j++) {                                           \
-          Total total = totals[j], x = values[i * width + j];                          \
-          totals[j] = expression;                                                      \
-        }                                                                              \
-      }                                                                                \
-      for (size_t j = 0; j < width; j++) out[record * stride + j] = (Number)totals[j]; \
-    }                                                                                  \
-    return totals;                                                                     \
+// Reduces `columns` neighbouring values of each item, whose totals stay in registers.
+#define REDUCE_COLUMNS(Total, start, expression, columns)               \
+  for (; width - j >= columns; j += columns) {                          \
+    Total totals[columns];                                              \
+    for (size_t k = 0; k < columns; k++) totals[k] = start;             \
+    for (size_t i = first; i < end; i++) {                              \
+      for (size_t k = 0; k < columns; k++) {                            \
+        Total total = totals[k], x = values[i * width + j + k];         \
+        totals[k] = expression;                                         \
+      }                                                                 \
+    }                                                                   \
+    for (size_t k = 0; k < columns; k++) out[j + k] = (Value)totals[k]; \
+  }
+
+#define REDUCTION(name, Number, Total, start, expression)                             \
+  static bool name(tp_Run *run, const tp_Step *step) {                                \
+    typedef Number Value;                                                             \
+    const int32_t *splits = tp_Run_splits(run, step->inputs[0]);                      \
+    const Value *values = tp_Run_input(run, step, 0);                                 \
+    size_t width = step->width, stride = tp_Step_stride(step);                        \
+    Value *outs = tp_Run_result(run, step);                                           \
+    for (size_t record = 0; outs && record < run->records; record++) {                \
+      size_t first = (size_t)splits[record], end = (size_t)splits[record + 1], j = 0; \
+      Value *out = outs + record * stride;                                            \
+      REDUCE_COLUMNS(Total, start, expression, 8)                                     \
+      REDUCE_COLUMNS(Total, start, expression, 1)                                     \
+    }                                                                                 \
+    return outs;                                                                      \
   }
 REDUCTION(sum_floats, float, double, 0, total + x)
 REDUCTION(sum_ints, uint64_t, uint64_t, 0, total + x)
