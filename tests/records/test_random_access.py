@@ -4,6 +4,7 @@ import concurrent.futures
 import os
 import pickle
 
+import fsspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -173,3 +174,12 @@ def test_indexes_are_found_in_a_store(tmp_path):
     tp.write_records(url, RECORDS[:6])
     with pytest.raises(tp.RecordFileError, match="is stale"):
         tp.RecordSource(url)
+
+
+def test_neighbouring_records_in_a_store_take_one_request(tmp_path, monkeypatch):
+    tp.write_records(url := f"memory:/{tmp_path}/a@2", RECORDS[:10])
+    source, requests, store = tp.RecordSource(url), [], fsspec.filesystem("memory")
+    read = store.cat_file
+    monkeypatch.setattr(store, "cat_file", lambda *a, **k: requests.append(a) or read(*a, **k))
+    assert list(source) == RECORDS[:10]
+    assert len(requests) == 2

@@ -152,23 +152,36 @@ def open_to_read(url: str, block_size: int | None = None) -> IO[bytes]:
     return cast(IO[bytes], _File(url, "rb", url, block_size=block_size))
 
 
-def read_ranges(urls: Sequence[str], starts: Sequence[int], sizes: Sequence[int]) -> list[bytes]:
-    """A store gets all its ranges at once, to overlap them."""
-    located = {url: _locate(url) for url in set(urls)}
-    results = [b""] * len(urls)
+def _fetch(ranges: list[tuple[str, int, int]]) -> list[bytes]:
+    """Each is a URL, a start and an end. A store gets all its ranges at once, to overlap them."""
+    located = {url: _locate(url) for url in {url for url, _, _ in ranges}}
+    results = [b""] * len(ranges)
     for system in {system for system, _ in located.values()}:
-        rows = [row for row, url in enumerate(urls) if located[url][0] == system]
-        paths = [located[urls[row]][1] for row in rows]
-        ends = [starts[row] + sizes[row] for row in rows]
-        found = system.cat_ranges(paths, [starts[row] for row in rows], ends)
+        rows = [row for row, (url, _, _) in enumerate(ranges) if located[url][0] == system]
+        urls, starts, ends = zip(*(ranges[row] for row in rows), strict=True)
+        found = system.cat_ranges([located[url][1] for url in urls], list(starts), list(ends))
         for row, data in zip(rows, found, strict=True):
-            with _naming(urls[row]):
+            url, start, end = ranges[row]
+            with _naming(url):
                 if isinstance(data, Exception):
                     raise data
-                if len(data) > sizes[row]:
+                if len(data) > end - start:
                     raise OSError("the server does not serve ranges, which random access needs")
             results[row] = data
     return results
+
+
+def read_ranges(urls: Sequence[str], starts: Sequence[int], sizes: Sequence[int]) -> list[bytes]:
+    """Ranges that follow on from each other take one request."""
+    runs: list[tuple[str, int, int]] = []
+    places = []  # of each range: its run, and its offset in that
+    for url, start, size in zip(urls, starts, sizes, strict=True):
+        follows_on = bool(runs) and (runs[-1][0], runs[-1][2]) == (url, start)
+        first = runs.pop()[1] if follows_on else start
+        places.append((len(runs), start - first))
+        runs.append((url, first, start + size))
+    found = _fetch(runs)
+    return [found[run][at : at + size] for (run, at), size in zip(places, sizes, strict=True)]
 
 
 class Draft:
