@@ -101,6 +101,10 @@ SECTIONS = {
     ),
     "ray": Section("Ray Data", "read_tfrecords", "ray_data.read", threads=None),
 }
+CHART = [
+    ("model1", "model256"),
+    ("batch1", "parser", "op", "threads"),
+]  # the sections of each panel
 
 
 def measure(section, files):
@@ -140,21 +144,28 @@ def print_table(section, variant, rows):
         print(f"| **geometric mean** | | | **{geometric_mean(ratios):.1f}x** |", flush=True)
 
 
+def draw_bars(axes, results, sections):
+    """A group for each model or workload, with a bar for each section."""
+    step = 0.85 / len(sections)
+    for index, name in enumerate(sections):
+        labels, ours, theirs = zip(*results[name], strict=True)
+        places = [at + (index + 0.5) * step - 0.425 for at in range(len(labels))]
+        ratios = [other / own for own, other in zip(ours, theirs, strict=True)]
+        bars = axes.bar(places, ratios, step, label=SECTIONS[name].title)
+        axes.bar_label(bars, fmt="%.0f", fontsize=8)
+    axes.set_xticks(range(len(labels)), labels)
+    axes.set_ylabel("Times as fast as TensorFlow")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize=9)
+
+
 def draw_chart(results, path):
     import matplotlib.pyplot as plt
 
     plt.rcParams["svg.fonttype"] = "none"
-    shown = [name for name in ("parser", "op", "threads", "batch32", "batch1") if name in results]
-    figure, axes = plt.subplots(figsize=(9, 3.6), layout="constrained")
-    for index, name in enumerate(shown):
-        ratios = [theirs / ours for _, ours, theirs in results[name]]
-        places = [at + (index + 0.5) * 0.85 / len(shown) - 0.425 for at in range(len(ratios))]
-        bars = axes.bar(places, ratios, 0.85 / len(shown), label=SECTIONS[name].title)
-        axes.bar_label(bars, fmt="%.0f", fontsize=8)
-    axes.set_xticks(range(len(MAIN)), [kind.__name__ for kind in MAIN])
-    axes.set_ylabel("Times as fast as TensorFlow")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
+    figure, panels = plt.subplots(len(CHART), figsize=(9, 6.4), layout="constrained")
+    for axes, sections in zip(panels, CHART, strict=True):
+        draw_bars(axes, results, sections)
     figure.savefig(path, metadata={"Date": None})
 
 
@@ -171,8 +182,11 @@ def main():
         rows = measure(SECTIONS[options.sections[0]], options.files)
         print(json.dumps([importlib.import_module("tflite_parse").cpu_variant(), rows]))
         return
+    names = options.sections or [name for name in SECTIONS if name != "real" or options.files]
+    if options.chart and (lacking := {name for panel in CHART for name in panel} - set(names)):
+        parser.error(f"the chart needs the section {min(lacking)}")
     results = {}
-    for name in options.sections or [name for name in SECTIONS if name != "real" or options.files]:
+    for name in names:
         variant, results[name] = measure_apart(name, options.files)
         print_table(SECTIONS[name], variant, results[name])
     if options.chart:
