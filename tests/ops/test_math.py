@@ -92,6 +92,16 @@ def test_reduce(draw, op):
     }
 
 
+@matches_tensorflow("Cast")
+def test_cast(draw, op):
+    source, target = (draw(st.sampled_from([*INTEGERS, *REALS, "bool"])) for _ in range(2))
+    values = numbers(draw, source, draw(shapes(1)))
+    if source in INTEGERS and target != "float16":
+        values.flat[:1] = np.iinfo(source).max
+    is_undefined = source in REALS and target.startswith("u")  # for a negative number
+    return {"x": np.abs(values) if is_undefined else values, "DstT": target}
+
+
 @matches_tensorflow("Cumsum", "Cumprod", "ArgMax", "ArgMin", compare=assert_near)
 def test_scan(draw, op):
     is_running, shape = op.startswith("Cum"), draw(shapes(1))

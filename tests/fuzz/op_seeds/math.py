@@ -59,3 +59,4 @@ def calls():
     yield "Einsum", {"equation": "aa->aa"}, [FLOATS[1:]], [F32]
     for op in ("SparseDenseCwiseAdd", "SparseDenseCwiseDiv", "SparseDenseCwiseMul"):
         yield op, {}, [INDICES, FLOATS[:, 0], SHAPE, FLOATS[1, :1]], [F32]
+    yield "Cast", {"Truncate": False}, [FLOATS], [I64]
