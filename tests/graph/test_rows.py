@@ -10,6 +10,8 @@ from support.models import Open
 from support.results import assert_within
 
 import tflite_parse as tp
+from tflite_parse.graph.model_file import ModelFile
+from tflite_parse.runtime.program import Program
 
 
 def ramp(*shape):
@@ -159,6 +161,31 @@ def test_a_padded_feature_depends_on_its_neighbours():
     padded = graph.parse((-1,))
     mean, flat = graph.op("MEAN", padded, ints(1)), graph.op("RESHAPE", padded, ints(-1))
     assert tp.Model(graph.with_outputs(mean=mean, flat=flat)).rows == ({"mean"}, set(), False)
+
+
+@pytest.mark.parametrize(
+    ("op", "operands", "outputs", "batched"),
+    [
+        ("Bincount", "xcc", 1, []),
+        ("DenseBincount", "xcc", 1, []),
+        ("DenseBincount", "mcc", 1, [0]),
+        ("DynamicPartition", "mx", 2, []),
+        ("RaggedGather", "xxx", 2, []),
+        ("RaggedRange", "cxc", 2, []),
+        ("RaggedTensorToSparse", "xx", 3, []),
+        ("SparseReduceSum", "mxsc", 1, []),
+        ("UnicodeDecode", "x", 2, []),
+        ("UniqueWithCounts", "x", 3, [1]),
+    ],
+)
+def test_a_flat_list_is_not_taken_for_rows(op, operands, outputs, batched):
+    graph = Graph()
+    x = graph.parse(dtype="int64")
+    known = {"x": x, "m": lifted(graph, x, 1), "c": np.int64(0), "s": np.int64([2, 2])}
+    made = graph.op(f"Flex{op}", *map(known.get, operands), dtype="int64", count=outputs)
+    named = {str(n): tensor for n, tensor in enumerate(made if outputs > 1 else [made])}
+    rows = Program(ModelFile(graph.with_outputs(**named)), None).rows
+    assert rows == (set(map(str, batched)), set(), False)
 
 
 def test_a_graph_that_assigns_a_variable_is_not_independent():

@@ -1,11 +1,11 @@
-"""Rules for the ops that parse records, and for those that make lists of values or undo them."""
+"""Rules for the ops that parse records, and the bytes in them."""
 
 from __future__ import annotations
 
 from tflite_parse.graph.elements import FUSED_OP
 from tflite_parse.graph.rows import sizes
 from tflite_parse.graph.rows.facts import Fact, Kind, Step, UnprovableError, derive, rule
-from tflite_parse.graph.rows.sizes import VARYING, Shape
+from tflite_parse.graph.rows.sizes import VARYING
 from tflite_parse.parsing.plans import Spec, output_parts
 
 
@@ -61,59 +61,3 @@ def _decode_padded_raw(step: Step) -> Fact:
 @rule("DecodeRaw")
 def _decode_raw(step: Step) -> Fact:
     return derive((*step.inputs[0].shape, VARYING))
-
-
-@rule("WHERE")
-def _where(step: Step) -> Fact:
-    return derive((VARYING, step.inputs[0].rank))
-
-
-@rule("UNIQUE")
-def _unique(step: Step) -> list[Fact]:
-    return [derive([VARYING]), derive(step.inputs[0].shape, mixes=True)]
-
-
-@rule("SparseCross SparseCrossHashed SparseCrossV2 StringSplit StringSplitV2")
-def _make_lists(step: Step) -> list[Fact]:
-    return [derive((VARYING, 2)), derive([VARYING]), Fact(Kind.MIXED, (2,), (None, VARYING))]
-
-
-@rule("SparseFillEmptyRows")
-def _fill_empty_rows(step: Step) -> list[Fact]:
-    indices, values, dense_shape, _ = step.inputs
-    rows = (dense_shape.known_items or (None,))[:1]
-    return [indices, values, derive(rows, mixes=True), derive([VARYING])]
-
-
-@rule(
-    "SEGMENT_SUM SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum SparseSegmentMean "
-    "SparseSegmentSqrtN SparseSegmentSum"
-)
-def _segments_up_to_the_last_id(step: Step) -> Fact:
-    return derive((VARYING, *step.inputs[0].shape[1:]))
-
-
-def _regrouped(shape: Shape) -> Fact:
-    """The graph computes the number of groups, often from a list's length, and most often to be
-    the number of records. That is more than can be followed here."""
-    return derive((None if shape[0] is VARYING else shape[0], *shape[1:]), mixes=True)
-
-
-@rule("UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_SUM")
-def _counted_segments(step: Step) -> Fact:
-    values, ids, count = step.inputs
-    return _regrouped((*(count.known_items or (None,)), *values.shape[ids.rank :]))
-
-
-@rule("SPARSE_TO_DENSE SparseToDense SCATTER_ND")
-def _scatter(step: Step) -> Fact:
-    shape = step.inputs[2 if step.node.op == "SCATTER_ND" else 1]
-    return _regrouped(shape.known_items) if shape.known_items else Fact(Kind.MIXED)
-
-
-@rule(
-    "Bincount DenseBincount RaggedBincount RaggedTensorToTensor SparseBincount SparseReduceMax "
-    "SparseReduceSum SparseTensorDenseMatMul"
-)
-def _regroup(step: Step) -> Fact:
-    return Fact(Kind.MIXED)

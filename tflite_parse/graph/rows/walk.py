@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from tflite_parse.graph.elements import ABSENT, Node, Tensor
 from tflite_parse.graph.model_file import ModelFile
-from tflite_parse.graph.rows import arithmetic, features, loops, shapes, slices  # noqa: F401
+from tflite_parse.graph.rows import arithmetic, features, lists, loops, shapes, slices  # noqa: F401
 from tflite_parse.graph.rows.facts import RULES, Fact, Kind, Step, UnprovableError
 from tflite_parse.graph.rows.sizes import VARYING, Shape
 
