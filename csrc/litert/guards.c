@@ -158,6 +158,45 @@ static bool skip_if_empty(tp_GuardedStep *step) {
   return true;
 }
 
+static bool sum_segments(tp_GuardedStep *step, int64_t segments) {
+  const tp_Tensor *data = &step->inputs[0], *ids = &step->inputs[1];
+  int64_t dims[TP_MAX_RANK];
+  tp_Tensor_copy_dims(data, 0, dims);
+  dims[0] = segments;
+  if (step->output->allocation_type != kLiteDynamic || segments > INT32_MAX ||
+      tp_saturating_multiply(tp_element_count(dims, data->rank), 4) > INT32_MAX) {
+    return fail(step, "there is no room for %" PRId64 " segments", segments);
+  }
+  if (!tp_resize_tensor(step->context, step->output, dims, data->rank, &step->error)) return false;
+  void *sums = step->output->data;
+  if (sums) memset(sums, 0, step->output->bytes);
+  for (size_t i = 0, width = data->count / ids->count; i < data->count; i++) {
+    size_t to = (size_t)tp_Tensor_index(ids, i / width) * width + i % width;
+    if (data->type == TP_FLOAT32) {
+      ((float *)sums)[to] += ((const float *)data->data)[i];
+    } else {
+      ((uint32_t *)sums)[to] += ((const uint32_t *)data->data)[i];
+    }
+  }
+  return true;
+}
+
+// The kernel refuses ids that skip a segment, as those of an empty row do.
+static bool sum_skipping_segments(tp_GuardedStep *step) {
+  const tp_Tensor *data = &step->inputs[0], *ids = &step->inputs[1];
+  if (ids->type != TP_INT32 || ids->rank != 1 || !tp_Tensor_starts_like(data, ids)) return true;
+  if (data->type != TP_FLOAT32 && data->type != TP_INT32) return true;
+  if ((int)data->type != step->output->type) return true;
+  int64_t last = -1;
+  for (size_t i = 0; i < ids->count; i++) {
+    int64_t id = tp_Tensor_index(ids, i);
+    if (id < TP_MAX(last, 0)) return fail(step, "id %zu is negative or out of order", i);
+    step->skips_kernel |= id > last + 1;
+    last = id;
+  }
+  return !step->skips_kernel || sum_segments(step, last + 1);
+}
+
 // The kernels start from the largest finite float.
 static void fill_if_empty(tp_GuardedStep *step, float value) {
   LiteTensor *output = step->output;
@@ -272,6 +311,7 @@ static const tp_Guard kGuards[] = {
     GUARD(REVERSE_SEQUENCE, 112, 2, .before = check_reverse_sequence),
     GUARD(SCATTER_ND, 122, 3, .before = check_scatter_nd),
     GUARD(SELECT_V2, 123, 3, .before_prepare = mend_select_rank),
+    GUARD(SEGMENT_SUM, 125, 2, .before = sum_skipping_segments),
 };
 
 const tp_Guard *tp_find_guard(int code) {

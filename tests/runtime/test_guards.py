@@ -126,6 +126,19 @@ def test_empty_features_give_tensorflows_answers(route):
     assert run(route, "REVERSE_SEQUENCE", floats(0, 0), [ints()], **BY_ROW).shape == (0, 0)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_a_segment_sum_has_zeros_for_an_empty_row(route, dtype):
+    def sums(*ids):
+        return run(
+            route, "SEGMENT_SUM", [TABLE[:, :1].astype(dtype)], [ints(*ids)], dtype=dtype.__name__
+        )
+
+    assert sums(1, 1, 3, 4).tolist() == [[0], [3], [0], [6], [9]]
+    assert sums(0, 0, 1, 1).tolist() == [[3], [15]]
+    with pytest.raises(RuntimeError, match="id 2 is negative or out of order"):
+        sums(0, 2, 1, 3)
+
+
 @pytest.mark.parametrize("axis", [-1, 0, 1])
 def test_an_id_past_32_bits_is_not_hot(route, axis):
     ids = np.array([[2**32 + 1, 1], [2, -(2**32)]])
