@@ -53,11 +53,11 @@ class Program:
             if index != ABSENT
         )
 
-    def only_parses_records(self, replaced_ops: Container[str]) -> bool:
-        """Whether nothing but our own parsing kernels reads the records."""
+    def only_parses_records(self, own_ops: Container[str]) -> bool:
+        """Whether the only nodes that read the records parse them, and are among `own_ops`."""
         graph, records = self.file.subgraphs[self.signature.subgraph], self.record_input
         return records not in (*graph.outputs, *self.signature.outputs.values()) and all(
-            node.op == "SHAPE" or (node.is_parsing and node.op not in replaced_ops)
+            node.op == "SHAPE" or (node.is_parsing and node.op in own_ops)
             for node in graph.nodes
             if records in node.inputs
         )

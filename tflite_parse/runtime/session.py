@@ -48,7 +48,6 @@ class Session:
 
     def __init__(self, program: Program, resolver: OpResolver, num_threads: int | None) -> None:
         self._program, self._resolver = program, resolver
-        self._lends = program.only_parses_records(resolver.added_ops)
         self._main = self._load(num_threads)
         self._main_shapes: dict[int, Shape] = {}  # of the inputs that it is allocated for
         self._needs_more = bool(program.other_inputs) or program.has_variable_tensors
@@ -83,7 +82,10 @@ class Session:
         interpreter = Interpreter(program.file, self._resolver.load_delegate(), num_threads)
         for subgraph, index, data in program.borrowed:
             interpreter.bind_constant(subgraph, index, data)
-        call = interpreter.subgraph_call(program.signature, program.record_input, self._lends)
+        # A runtime with the Flex delegate gives that the Flex nodes before ours can claim them.
+        claimed = {times.op.removeprefix("Flex") for times in interpreter.delegate.node_times()}
+        lends = program.only_parses_records(claimed - self._resolver.added_ops)
+        call = interpreter.subgraph_call(program.signature, program.record_input, lends)
         return _Loaded(interpreter, call)
 
     def _prepare_inputs(self, shape: Shape, given: Mapping[str, Any]) -> SubgraphCall:
