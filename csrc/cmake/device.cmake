@@ -4,7 +4,7 @@
 # model, and the ops on which models spend little time, are built for size.
 set(fastest "^(example/(fixed|staged|staged_finish|sparse_feature|outputs)|wire/varint_[a-z0-9]+)\\.c$")
 set(fast_ops "^ops/(fused|segment|table|text)/|^ops/parsing/kernel")
-set(small "^ops/.+/|/(plan[a-z_]*|error|flexbuffer|node_def|options|resolver|accelerator|compiled_abi)\\.c$")
+set(small "^ops/.+/|/(plan[a-z_]*|error|flexbuffer|node_def|options|resolver|accelerator|compiled_abi|cpu)\\.c$")
 foreach(source ${sources})
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
   if(path MATCHES ${small} AND NOT path MATCHES ${fast_ops})
@@ -13,8 +13,9 @@ foreach(source ${sources})
     set_source_files_properties(${source} PROPERTIES
       COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;-fno-unroll-loops")
   endif()
-  # LiteRT uses no exceptions, and the kernels' tables for them would be a tenth of the library.
-  if(path MATCHES "^(ops|formats)/|op_table" AND NOT WIN32 AND NOT APPLE)
+  # Unwind tables would be a seventh of the library, and only code that calls LiteRT can meet an
+  # exception.
+  if(path MATCHES "^(example|formats|ops|records|wire)/|op_table" AND NOT WIN32 AND NOT APPLE)
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS
       "$<$<CONFIG:Release>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
   endif()
