@@ -78,6 +78,8 @@ def test_standard_output_by_any_name_is_appended_to(tmp_path):
         ("ln -s loop loop; echo '{\"x\": 1}' | tp build - -o loop", "loop: Too many levels"),
         ("tp cat - <&-", "standard input: it is closed"),
         ("echo {} | tp cat - >&-", "standard output: it is closed"),
+        ("tp cat /dev/stdin <&-", "standard input: it is closed"),
+        ("export TFLITE_PARSE_CPU=z80; echo {} | tp cat -", "TFLITE_PARSE_CPU must be"),
         ("tp cat absent 2>&-", ""),
     ],
 )

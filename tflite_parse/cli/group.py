@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from tflite_parse._native import cpu_variant
 from tflite_parse.cli import commands, console
 from tflite_parse.cli.exits import reporting_errors
 
@@ -43,5 +44,6 @@ def cli(verbose: bool) -> None:
     shard sets, or - for standard input. The exit code is 1 if outputs differ, 2 for bad input, and
     70 for an internal error.
     """
+    cpu_variant()  # refuses an unknown TFLITE_PARSE_CPU, which not every command would notice
     if not verbose:
         console.silence_native_logs()

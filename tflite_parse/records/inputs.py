@@ -48,7 +48,7 @@ def read_any_format(
 
 def as_input(path: str) -> File:
     """Standard input for "-"."""
-    if path == "-" and sys.stdin is None:
+    if path in ("-", "/dev/stdin") and sys.stdin is None:
         raise OSError(errno.EBADF, "it is closed", "standard input")
     return sys.stdin.buffer if path == "-" else path
 
