@@ -87,6 +87,18 @@ def test_a_zero_factor_and_a_large_offset_survive_the_converter(tf, tmp_path):
     np.testing.assert_allclose(outputs["y"], [[1.2]] * 3, rtol=1e-6)
 
 
+def test_a_message_that_tensorflow_knows_needs_no_descriptor(tf, tmp_path):
+    def body(parsed):
+        _, (values,) = tf.io.decode_proto(
+            parsed["m"], "tensorflow.Int64List", ["value"], [tf.int64]
+        )
+        return {"y": values}
+
+    save(tf, tmp_path, {"m": tf.io.FixedLenFeature([], tf.string)}, body)
+    records = encode("m", [tf.train.Int64List(value=[4, 2]).SerializeToString()])
+    assert tp.Model(tp.convert(tmp_path, records=records))(records)["y"].tolist() == [[4, 2]]
+
+
 def test_a_tensorflow_1_graph_with_reference_variables_and_a_loop(tf, tmp_path):
     v1 = tf.compat.v1
     v1.disable_control_flow_v2()

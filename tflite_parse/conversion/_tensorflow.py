@@ -24,6 +24,8 @@ class _LazyModule:
 tf = _LazyModule("tensorflow")
 any_pb2 = _LazyModule("google.protobuf.any_pb2")
 calibrator = _LazyModule("tensorflow.lite.python.optimize.calibrator")
+descriptor_pb2 = _LazyModule("google.protobuf.descriptor_pb2")
+descriptor_pool = _LazyModule("google.protobuf.descriptor_pool")
 kernels = _LazyModule("tensorflow.python.framework.kernels")
 lite = _LazyModule("tensorflow.lite.python.lite")
 lite_convert = _LazyModule("tensorflow.lite.python.convert")

@@ -14,6 +14,7 @@ from typing import Any
 from tflite_parse._values import Array
 from tflite_parse.conversion._tensorflow import saved_model_pb2, tf
 from tflite_parse.conversion.confinement import confine_reading
+from tflite_parse.conversion.descriptors import embed_descriptors
 from tflite_parse.conversion.flow import Flow, Node, call_instead
 from tflite_parse.conversion.folder import INIT_SIGNATURE
 from tflite_parse.conversion.graphs import GraphDef, all_nodes, replace_node
@@ -119,6 +120,7 @@ def write_cured(model: SavedModel, keys: Sequence[str], target: Path, is_cautiou
     """`target` is an empty folder."""
     graph = signature_graph(model.folder, keys)
     confine_reading(graph, [])  # the converter runs ops too, to fold constants
+    embed_descriptors(graph)
     if is_cautious:
         _hide_constants(model, keys, graph)
     with tf.Graph().as_default() as additions, additions.name_scope(_OURS):
