@@ -120,6 +120,7 @@ def test_it_is_off_until_asked_for_and_names_its_extra(monkeypatch):
     advice = tp.OpResolver().advice(["FlexLgamma", "Mine", "Zeta"])
     assert advice.startswith("for FlexLgamma, Zeta: with TensorFlow installed, OpResolver.add_tens")
     assert "; for Mine: OpResolver.add_custom" in advice
+    assert "tflite-parse convert" in tp.OpResolver().advice(["FlexMutableHashTableV2"])
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     tp.runtime.resolver._tensorflow_kernels.cache_clear()
     with pytest.raises(ImportError, match=r"tflite-parse\[convert\]"):

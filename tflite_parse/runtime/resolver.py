@@ -19,6 +19,14 @@ from tflite_parse.runtime.tensorflow_fallback import TensorFlowKernels
 from tflite_parse.runtime.text_ops import LIBRARY_OPS, REGEX_OPS, needs_library
 
 _FLEX = "Flex"
+_CURED_BY_CONVERT = frozenset(
+    {
+        "InitializeTableFromTextFileV2",
+        "MutableDenseHashTableV2",
+        "MutableHashTableOfTensorsV2",
+        "MutableHashTableV2",
+    }
+)
 
 library_functions.update(LIBRARY_OPS)
 
@@ -132,6 +140,8 @@ class OpResolver:
 
     def _advice(self, op: str) -> str:
         by_hand = "OpResolver.add_custom supplies an op written in Python"
+        if op in _CURED_BY_CONVERT:
+            return "`tflite-parse convert` stores such a table as constants, if calls only read it"
         if op in attributes.safe_tensorflow_ops():
             if self._has_fallback:
                 return f"the installed TensorFlow has no such op; {by_hand}"
