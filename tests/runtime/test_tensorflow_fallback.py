@@ -17,25 +17,19 @@ from tflite_parse.runtime import attributes
 FLOATS = np.arange(6, dtype=np.float32).reshape(2, 3)
 CALLS = {
     "Lgamma": {"x": FLOATS},
-    "UniqueWithCounts": {"x": strings([b"a\0", b"", b"a\0"]), "out_idx": "int64"},
+    "UniqueV2": {"x": strings([b"a\0", b"", b"a\0"]), "axis": np.int32([0]), "out_idx": "int64"},
     "EncodeBase64": {"input": strings(b"ab"), "pad": True},
-    "DynamicPartition": {"data": FLOATS, "partitions": np.int32([2, 0]), "num_partitions": 3},
+    "SparseSplit": {
+        "split_dim": np.array(0),
+        "indices": np.array([[1]]),
+        "values": FLOATS[1, :1],
+        "shape": np.array([2]),
+        "num_split": 2,
+    },
     "DecodeCSV": {
         "records": strings([b"1;a", b";b"]),
         "record_defaults": [np.int32([7]), strings([])],
         "field_delim": ";",
-    },
-    "RaggedCross": {
-        "ragged_values": [np.int64([1, 2])],
-        "ragged_row_splits": [np.int64([0, 2])],
-        **{f"sparse_{part}": [] for part in ("indices", "values", "shape")},
-        "dense_inputs": [strings([[b"a"]])],
-        "input_order": "RD",
-        "hashed_output": False,
-        "num_buckets": 0,
-        "hash_key": 0,
-        "out_values_type": "string",
-        "out_row_splits_type": "int64",
     },
 }
 
@@ -63,11 +57,8 @@ def _flex_options(node):
 @pytest.mark.parametrize("form", ["plain", "flex"])
 @pytest.mark.parametrize("op", CALLS)
 def test_it_answers_as_tensorflow(tf, resolver, op, form, route):
+    assert op not in tp.OpResolver()
     (node,) = oracle.as_nodes(tf, [(op, CALLS[op])])
-    if (op, form) == ("RaggedCross", "plain"):
-        with pytest.raises(RuntimeError, match="drops its attribute ragged_values_types"):
-            run(resolver, node, form, route)
-        return
     expected = oracle.run_theirs(tf, op, CALLS[op])
     for found, wanted in zip(run(resolver, node, form, route), expected, strict=True):
         assert_same(found, wanted)
