@@ -272,7 +272,9 @@ def _convert(path, quantize):
 
     keys = ["serving_default"]
     model = saved_model.SavedModel(folder.Folder(Path(path)), keys)
-    content = converter.run_converter(model, keys, dynamic_range=quantize == "dynamic")
+    content = converter.run_converter(
+        model, keys, is_cautious=False, dynamic_range=quantize == "dynamic"
+    )
     return quantization.to_float16(content) if quantize == "float16" else content
 
 
