@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 import pytest
-from support import measures_memory, resident_megabytes, run_python, wire
+from support import measures_memory, models, resident_megabytes, run_python, wire
 
 import tflite_parse as tp
 
@@ -57,9 +57,10 @@ def test_a_long_string_default_is_shared_or_refused():
 
 
 def test_records_that_overflow_a_string_tensor():
-    model = tp.Model(tp.build_model({"x": tp.VarLenFeature("int64")}))
+    texts, lengths = models.Open("string", (-1,)), models.Open("int32", (-1,))
+    model = tp.Model(models.one_op_model("StringLength", [texts], [lengths]))
     refusal(lambda: model([bytes(2**20)] * 2100))
-    assert model([b""])["x/values"].size == 0
+    assert [each.tolist() for each in model([b"ab"]).values()] == [[2]]
 
 
 @measures_memory
