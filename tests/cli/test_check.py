@@ -30,7 +30,9 @@ def test_a_golden_file_is_compressed_as_its_name_says(tmp_path):
     assert "zstd cannot be" in cli("record", FARES, TRIPS, "-o", tmp_path / "golden.zst", code=2)
 
 
-@pytest.mark.parametrize("mistake", [["missing.jsonl"], [DATA / "golden-v1.jsonl", "--rtol", "x"]])
+@pytest.mark.parametrize(
+    "mistake", [["missing.jsonl"], [DATA / "golden-v1.jsonl", "--rtol", "x"], ["--unknown"]]
+)
 def test_a_check_that_stops_early_leaves_no_passing_report(tmp_path, mistake):
     report = tmp_path / "junit.xml"
     cli("check", FARES, DATA / "golden-v1.jsonl", "--junit", report)

@@ -18,13 +18,16 @@ from tflite_parse.harness.golden import GoldenFile
 from tflite_parse.runtime.model import Model
 
 
-def _withdraw_report(
-    _context: click.Context, _option: click.Parameter, path: Path | None
-) -> Path | None:
-    """Runs before all else, so that no failure or crash leaves an older report that passed."""
-    if path:
-        junit.withdraw(path)
-    return path
+class _Check(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Reads --junit before all else, so that no failure leaves an older report that passed."""
+        alone = click.Command(None, params=[p for p in self.params if p.name == "junit_path"])
+        found = alone.make_context(
+            None, [*args], resilient_parsing=True, ignore_unknown_options=True
+        )
+        if path := found.params.get("junit_path"):
+            junit.withdraw(path)
+        return super().parse_args(ctx, args)
 
 
 def _open_model(stored: GoldenFile, model: Path, signature: str | None, **options: Any) -> Model:
@@ -34,7 +37,7 @@ def _open_model(stored: GoldenFile, model: Path, signature: str | None, **option
     return open_model(file, signature=signature, **options)
 
 
-@click.command()
+@click.command(cls=_Check)
 @model_options
 @device_options
 @click.argument("golden")
@@ -46,14 +49,7 @@ def _open_model(stored: GoldenFile, model: Path, signature: str | None, **option
     show_default=True,
     help="Differences to show for each output.",
 )
-@click.option(
-    "--junit",
-    "junit_path",
-    type=PATH,
-    is_eager=True,
-    callback=_withdraw_report,
-    help="Also write JUnit XML to this file.",
-)
+@click.option("--junit", "junit_path", type=PATH, help="Also write JUnit XML to this file.")
 @json_option
 def check(
     golden: str,
