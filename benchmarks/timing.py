@@ -25,7 +25,9 @@ def flatten(result):
 
 def assert_same(ours, theirs, tolerance=0.0):
     for mine, other in zip(flatten(ours), flatten(theirs), strict=True):
-        other = np.asarray(other, object if isinstance(other, bytes) else None)
+        mine, other = (
+            np.asarray(x, object if isinstance(x, bytes) else None) for x in (mine, other)
+        )
         if tolerance and mine.dtype.kind == "f":
             np.testing.assert_allclose(mine, other, tolerance, tolerance, strict=True)
         else:
