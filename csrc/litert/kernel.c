@@ -216,6 +216,10 @@ static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
   for (size_t i = 0; i < node->input_count; i++) {
     const LiteTensor *tensor = &kernel->context->tensors[lite->inputs->data[i]];
     tp_Tensor *view = &node->inputs[i];
+    if (tp_is_handle((tp_Type)tensor->type) && !kernel->op.takes_handles) {
+      return tp_Node_fail(node, "input %zu cannot be %s", i,
+                          tp_element_name((tp_Type)tensor->type));
+    }
     if (with_data) bytes += tensor->bytes;
     if (view->is_constant && view->data) continue;  // the first view lasts as long as the node
     const tp_Loan *loan = with_data ? find_loan(kernel->context, lite->inputs->data[i]) : NULL;
@@ -225,9 +229,6 @@ static bool view_inputs(Kernel *kernel, const LiteNode *lite, bool with_data) {
       if (view->count != loan->count) return tp_Node_fail(node, "input %zu was resized", i);
       view->data = loan->strings;
       bytes += 4 * loan->count + tp_total_size(loan->strings, loan->count);
-    }
-    if (tp_is_handle(view->type) && !kernel->op.takes_handles) {
-      return tp_Node_fail(node, "input %zu cannot be %s", i, tp_element_name(view->type));
     }
   }
   node->output_room = tp_output_limit(bytes);

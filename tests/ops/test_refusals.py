@@ -107,3 +107,16 @@ def test_refuses(op, attributes, inputs, outputs, message):
     )
     with pytest.raises(RuntimeError, match=message):
         models.invoke(models.interpreter(content, "delegate"))
+
+
+def test_a_constant_handle_is_refused_on_each_attempt():
+    """Found by fuzzing: the second attempt took it for numbers of no size."""
+    writer = models.ModelWriter()
+    outputs = [Open("int64"), Open("variant"), Open("int64")]
+    writer.node("DenseCountSparseOutput", [ints(1, 2), ints(0)], outputs, models.plain_options({}))
+    weights = writer.graph.tensors[1]
+    weights.type, weights.shape = models.file_type("variant"), [0]
+    interpreter = models.interpreter(writer.finish(), "resolver")
+    for _ in range(2):
+        with pytest.raises(RuntimeError, match="input 1 cannot be variant"):
+            interpreter.allocate_tensors()
