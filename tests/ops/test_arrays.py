@@ -216,8 +216,16 @@ def test_unique(draw, op):
     dtype = draw(st.just("string") | st.sampled_from(["bool", *REALS, *INTEGERS]))
     values = filled(draw, dtype, (draw(st.integers(0, 20)),), 5)
     if dtype in REALS:
-        values[values == 1], values[values == 2] = -0.0, np.nan
+        values[values == 1], values[values == 2] = 0.0 if dtype == "float16" else -0.0, np.nan
     return {"x": values, "out_idx": draw(INDEX_TYPES)}
+
+
+def test_the_two_zeros_are_one_value_in_float16_too():
+    """TensorFlow keeps them apart in this type alone."""
+    outputs = [models.Open("float16", (-1,)), models.Open("int32", (-1,))]
+    content = models.one_op_model("Unique", [np.float16([0.0, -0.0])], outputs)
+    values, places = models.invoke(models.interpreter(content, "delegate"))
+    assert (values.tolist(), places.tolist()) == ([0], [0, 0])
 
 
 @matches_tensorflow("Identity", "ZerosLike")

@@ -85,8 +85,9 @@ def test_decode_proto(draw, op):
         is_repeated = draw(st.booleans())
         default = default if not is_repeated and draw(st.booleans()) else None
         fields.append(field_descriptor(name, number, kind, is_repeated, default))
-        layouts.append((wire_type, is_repeated and wire_type != 2))
         types[name] = draw(st.sampled_from(readings.split() * 9 + ["int32"]))
+        loses_sign = (kind, types[name]) == (5, "int64")  # if packed; see the next test
+        layouts.append((wire_type, is_repeated and wire_type != 2 and not loses_sign))
     names = draw(st.permutations(list(types)))[: draw(st.integers(1, 3))]
     message = st.lists(occurrences(layouts), max_size=4)
     messages = draw(texts(array_shapes(min_dims=0, max_dims=2, max_side=3), message.map(b"".join)))
@@ -99,6 +100,18 @@ def test_decode_proto(draw, op):
         "output_types": [types[name] for name in names],
         "descriptor_source": descriptor_source(fields),
     }
+
+
+def test_a_packed_int32_keeps_its_sign_as_an_int64():
+    """TensorFlow gives 2^32 - 1."""
+    source = descriptor_source([field_descriptor("a", 1, 5, True, None)])
+    options = {"message_type": "p.M", "field_names": ["a"], "descriptor_source": source}
+    message = strings([formats.repeated(1, 0, [wire.varint(-1)], True)])
+    outputs = [Open("int32", (-1, 1)), Open("int64", (-1, -1))]
+    content = models.one_op_model(
+        "DecodeProtoV2", [message], outputs, models.plain_options(options)
+    )
+    assert models.invoke(models.interpreter(content, "delegate"))[1].tolist() == [[-1]]
 
 
 @pytest.mark.parametrize(
