@@ -207,3 +207,15 @@ def test_refuses_a_huge_list():
     )
     with pytest.raises(RuntimeError, match="size limit"):
         models.invoke(models.interpreter(content, "delegate"))
+
+
+def test_scattering_does_not_grow_a_list_past_its_maximum():
+    writer, typed = models.ModelWriter(), models.plain_options({"element_dtype": 0})
+    (empty,) = writer.node(
+        "EmptyTensorList", [int32(-1), int32(2)], [models.Open("variant")], typed
+    )
+    inputs = [empty, np.float32([1]), int32([2])]
+    (grown,) = writer.node("TensorListScatterIntoExistingList", inputs, [models.Open("variant")])
+    writer.node("TensorListLength", [grown], [models.Open("int32")])
+    with pytest.raises(RuntimeError, match="the list is full, at 2 items"):
+        models.invoke(models.interpreter(writer.finish(), "delegate"))

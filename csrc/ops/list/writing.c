@@ -21,6 +21,9 @@ static bool put(tp_Node *node, tp_List *list, int64_t index, bool may_grow, cons
     if (index < 0 || index >= INT32_MAX || !may_grow) {
       return tp_Node_fail(node, "index %" PRId64 " is outside a list of %zu", index, list->length);
     }
+    if (list->spec->max_length >= 0 && index >= list->spec->max_length) {
+      return tp_Node_fail(node, "the list is full, at %" PRId64 " items", list->spec->max_length);
+    }
     if (!tp_List_resize(node, list, index + 1)) return false;
   }
   return tp_List_set(node, list, (size_t)index, item);
@@ -63,11 +66,8 @@ static bool run_push_back(tp_Node *node) {
   tp_List list;
   if (!tp_List_open_to_change(node, &list) || !check_item(node, &list, &node->inputs[1]))
     return false;
-  int64_t length = (int64_t)list.length;
-  if (list.spec->max_length >= 0 && length >= list.spec->max_length) {
-    return tp_Node_fail(node, "the list is full, at %zu items", list.length);
-  }
-  return put(node, &list, length, true, &node->inputs[1]) && tp_List_output(node, &list);
+  return put(node, &list, (int64_t)list.length, true, &node->inputs[1]) &&
+         tp_List_output(node, &list);
 }
 
 // A view of the first row, which `data` can be moved on from.
